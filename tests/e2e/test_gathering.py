@@ -1,16 +1,15 @@
 """`watch`, `collect` and the Python package, on files and on workers that the tests play."""
 
-import contextlib
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pandas
 import pytest
 
 import hangar_client
-from harness.schemas import HANGAR, message
+from harness.cluster import played_worker
+from harness.schemas import HANGAR
 from harness.server import Server, free_address
 from helpers import DATA, SAMPLE, own_capture
 
@@ -61,20 +60,6 @@ def test_watch_waits_for_the_writer_and_the_server_before_it_deletes(tmp_path):
     finally:
         watcher.kill()
         watcher.communicate()
-
-
-@contextlib.contextmanager
-def played_worker(profile):
-    request, response = message("hangar.profiler.ProfileRequest"), message("hangar.profiler.ProfileResponse")
-    handler = grpc.unary_unary_rpc_method_handler(
-        lambda _, context: response(**profile(context)), request.FromString, response.SerializeToString
-    )
-    service = grpc.method_handlers_generic_handler("tensorflow.ProfilerService", {"Profile": handler})
-    worker = grpc.server(ThreadPoolExecutor(1), handlers=[service])
-    port = worker.add_insecure_port("127.0.0.1:0")
-    worker.start()
-    yield f"127.0.0.1:{port}"
-    worker.stop(0)
 
 
 def test_collect_names_the_workers_that_fail_and_keeps_the_rest(own_server):

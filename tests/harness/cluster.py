@@ -1,11 +1,15 @@
-"""A real SeaweedFS and a real HAProxy, on loopback."""
+"""A real SeaweedFS, a real HAProxy and a played worker, on loopback."""
 
 import contextlib
 import json
 import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
+
+from harness.schemas import message
 from harness.server import free_address
 
 KEY_ID, SECRET = "hangar-test", "not/a+secret"
@@ -88,3 +92,17 @@ def haproxy(folder, backends, protocol="proto h2"):
 
     with running(["/usr/sbin/haproxy", "-db", "-f", config], listens) as process:
         yield address, process
+
+
+@contextlib.contextmanager
+def played_worker(profile):
+    request, response = message("hangar.profiler.ProfileRequest"), message("hangar.profiler.ProfileResponse")
+    handler = grpc.unary_unary_rpc_method_handler(
+        lambda _, context: response(**profile(context)), request.FromString, response.SerializeToString
+    )
+    service = grpc.method_handlers_generic_handler("tensorflow.ProfilerService", {"Profile": handler})
+    worker = grpc.server(ThreadPoolExecutor(1), handlers=[service])
+    port = worker.add_insecure_port("127.0.0.1:0")
+    worker.start()
+    yield f"127.0.0.1:{port}"
+    worker.stop(0)
