@@ -9,13 +9,18 @@
 namespace hangar {
 namespace {
 
-class FileRecords : public RecordSource {
+class FileRecords : public RecordSource, public RecordSink {
  public:
   explicit FileRecords(const std::string& path) : path_(path), uploaded_(File::Open(path)) {}
 
   const File& uploaded() const { return uploaded_; }
   void set_plain(std::shared_ptr<const File> plain) { plain_ = std::move(plain); }
-  RecordSink& sink() { return records_; }
+
+  void Put(RecordKey key, std::string value) override { records_.Put(key, std::move(value)); }
+  void Remember(RecordKey key, const Parsed& parsed) override {
+    Memoise(key, [&] { return parsed; });
+  }
+  bool never_forgets() const override { return true; }
 
   Record Get(RecordKey key) const override {
     const std::string* value = records_.Find(key);
@@ -41,29 +46,48 @@ class FileRecords : public RecordSource {
   mutable ParsedCache cache_{SIZE_MAX};
 };
 
+struct Analysed {
+  stored::HostEntry entry;
+  std::shared_ptr<FileRecords> records;
+};
+
+Analysed AnalyseFile(const HostFile& file, const Needs& needs, const FileOptions& options,
+                     const Job& job) {
+  Analysed host{.records = std::make_shared<FileRecords>(file.path)};
+  const MappedFile input(host.records->uploaded(), /*bounded=*/false);
+  const UnpackOptions unpack{options.allow_partial, std::filesystem::temp_directory_path()};
+  PassHooks hooks;
+  AddDebugging(options.debug, file.host, hooks);
+  try {
+    const PlainSpace space(input, unpack, job);
+    host.records->set_plain(space.made_file());
+    host.entry = AnalyseHost(space, needs, hooks, *host.records, job);
+  } catch (const Error& error) {
+    Fail(error.code(), file.path, ": ", error.what());
+  }
+  host.entry.set_name(file.host);
+  return host;
+}
+
 }  // namespace
 
 CaptureSnapshot AnalyseFiles(const std::string& id, const std::vector<HostFile>& files,
                              const Needs& needs, const FileOptions& options, const Job& job) {
+  // Small files go side by side. A large one has all threads, and the memory, to itself.
+  constexpr int64_t kBatchBytes = 32 << 20;
+  std::vector<Analysed> hosts(files.size());
+  for (size_t begin = 0, end = 1; begin < files.size(); begin = end++) {
+    const auto size_of = [&](size_t file) { return File::Open(files[file].path).Size(); };
+    for (int64_t bytes = size_of(begin);
+         end < files.size() && (bytes += size_of(end)) <= kBatchBytes;)
+      ++end;
+    job.ForEach(end - begin, [&](size_t i) {
+      hosts[begin + i] = AnalyseFile(files[begin + i], needs, options, job);
+    });
+  }
   CaptureSnapshot capture;
   capture.entry.set_id(id);
-  const UnpackOptions unpack{options.allow_partial, std::filesystem::temp_directory_path()};
-  // One at a time, each on all threads, so that memory is that of one file.
-  for (const auto& [host, path] : files) {
-    auto records = std::make_shared<FileRecords>(path);
-    const MappedFile input(records->uploaded(), /*bounded=*/false);
-    PassHooks hooks;
-    AddDebugging(options.debug, host, hooks);
-    try {
-      const PlainSpace space(input, unpack, job);
-      records->set_plain(space.made_file());
-      stored::HostEntry entry = AnalyseHost(space, needs, hooks, records->sink(), job);
-      entry.set_name(host);
-      capture.SetHost(std::move(entry), records);
-    } catch (const Error& error) {
-      Fail(error.code(), path, ": ", error.what());
-    }
-  }
+  for (Analysed& host : hosts) capture.SetHost(std::move(host.entry), std::move(host.records));
   return capture;
 }
 

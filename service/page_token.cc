@@ -20,24 +20,21 @@ struct Token {
 }  // namespace
 
 PageTokens::PageTokens(const google::protobuf::Message& request, string_view state)
-    : request_(request), state_(static_cast<int64_t>(XXH3_64bits(state.data(), state.size()))) {}
+    : question_(request.GetTypeName()),
+      state_(static_cast<int64_t>(XXH3_64bits(state.data(), state.size()))) {
+  const std::unique_ptr<google::protobuf::Message> bare(request.New());
+  bare->CopyFrom(request);
+  for (const char* name : {"page_token", "page_size"})
+    bare->GetReflection()->ClearField(bare.get(), bare->GetDescriptor()->FindFieldByName(name));
+  google::protobuf::io::StringOutputStream stream(&question_);
+  google::protobuf::io::CodedOutputStream coded(&stream);
+  coded.SetSerializationDeterministic(true);
+  bare->SerializeToCodedStream(&coded);
+}
 
 int64_t PageTokens::Signature(const Cursor& cursor) const {
-  const std::unique_ptr<google::protobuf::Message> question(request_.New());
-  question->CopyFrom(request_);
-  for (const char* name : {"page_token", "page_size"}) {
-    question->GetReflection()->ClearField(question.get(),
-                                          question->GetDescriptor()->FindFieldByName(name));
-  }
-  std::string bytes(question->GetTypeName());
-  {
-    google::protobuf::io::StringOutputStream stream(&bytes);
-    google::protobuf::io::CodedOutputStream coded(&stream);
-    coded.SetSerializationDeterministic(true);
-    question->SerializeToCodedStream(&coded);
-    coded.WriteRaw(&cursor, sizeof cursor);
-  }
-  return static_cast<int64_t>(XXH3_64bits(bytes.data(), bytes.size()));
+  const uint64_t seed = XXH3_64bits(question_.data(), question_.size());
+  return static_cast<int64_t>(XXH3_64bits_withSeed(&cursor, sizeof cursor, seed));
 }
 
 Cursor PageTokens::Read(const std::string& token) const {

@@ -12,6 +12,9 @@ class PageTokens {
   // `state` stands for the data: a token made under another is refused.
   PageTokens(const google::protobuf::Message& request, string_view state);
 
+  // The request, but for its page token and size.
+  const std::string& question() const { return question_; }
+
   // The start for an empty token. Throws INVALID_ARGUMENT for one of another
   // request, and ABORTED for one from before the data changed.
   Cursor Read(const std::string& token) const;
@@ -19,10 +22,10 @@ class PageTokens {
   std::string Write(const NextPage& next) const;
 
  private:
-  // Of the request, but for its page token and size, and of a cursor.
+  // Of the question and a cursor.
   int64_t Signature(const Cursor& cursor) const;
 
-  const google::protobuf::Message& request_;
+  std::string question_;
   int64_t state_;
 };
 

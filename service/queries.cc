@@ -94,10 +94,11 @@ QueryEntry Entry(Report report, Needs needs) {
                                Message& reply, const Job& job) {
     const auto& request = static_cast<const Request&>(question);
     auto& response = static_cast<Response&>(reply);
-    const CaptureView view = ViewOf(capture, request, response);
+    CaptureView view = ViewOf(capture, request, response);
     if constexpr (requires { request.page_token(); }) {
       const PageTokens tokens(request, StateOf(capture));
       const Cursor cursor = tokens.Read(request.page_token());
+      view.question = tokens.question();
       if constexpr (requires { report(view, request, cursor, response, job); }) {
         response.set_next_page_token(tokens.Write(report(view, request, cursor, response, job)));
       } else {

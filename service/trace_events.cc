@@ -136,7 +136,8 @@ class EventsReport {
   // Fills the reply with a page of at most `limit` items that fits it.
   NextPage Fill(int shift, int64_t limit) {
     for (;;) {
-      const Page page = Read(shift, limit);
+      const Page page = whole_ && whole_->shift == shift ? *std::exchange(whole_, {})
+                                                         : Read(shift, limit, /*cut=*/true);
       const size_t bytes = Encode(page);
       if (bytes <= kReplyBytes || page.item_count <= 1) return page.next;
       limit = std::max<int64_t>(1, page.item_count * static_cast<int64_t>(kReplyBytes / 10 * 9) /
@@ -156,13 +157,16 @@ class EventsReport {
   }
 
   // The least shift at which the whole window has at most `limit` items.
-  int FinestShift(int64_t limit) const {
-    if (!Read(kNoBuckets, limit).next) return kNoBuckets;
+  int FinestShift(int64_t limit) {
+    if (Fits(kNoBuckets, limit)) return kNoBuckets;
     int too_fine = kNoBuckets;
     int fits = std::clamp(ShiftFor(1) + 2, 0, kWidestShift);
-    while (fits - too_fine > 1) {
-      const int middle = (fits + too_fine + 1) / 2;
-      (Read(middle, limit).next ? too_fine : fits) = middle;
+    // Tries that fit cost less than those that do not. Each finer shift about doubles the buckets.
+    for (int least_step = 1; fits - too_fine > 1; ++least_step) {
+      const auto room = static_cast<uint64_t>(whole_ ? limit / (whole_->item_count + 1) : 256);
+      const int step = std::max(least_step / 2 + 1, static_cast<int>(std::bit_width(room)) - 1);
+      const int next = std::max(fits - step, (fits + too_fine + 1) / 2);
+      (Fits(next, limit) ? fits : too_fine) = next;
     }
     return fits;
   }
@@ -170,11 +174,21 @@ class EventsReport {
   int64_t thinned_count() const { return thinned_count_; }
 
  private:
-  Page Read(int shift, int64_t limit) const {
+  bool Fits(int shift, int64_t limit) {
+    Page page = Read(shift, limit, /*cut=*/false);
+    if (page.next) return false;
+    whole_ = std::move(page);
+    return true;
+  }
+
+  Page Read(int shift, int64_t limit, bool cut) const {
     Page page{.shift = shift};
     for (Cursor at = cursor_; at.index < std::ssize(capture_.hosts) && !window_.empty();
          at = {at.index + 1}) {
       const HostView& view = capture_.hosts[at.index];
+      const auto owns = [&](int64_t id) { return view.Owns(id); };
+      if (!request_.track_ids().empty() && std::ranges::none_of(request_.track_ids(), owns))
+        continue;
       const Timeline timeline(*view.records);
       // A full page still looks one item ahead, so that the last page has no token.
       const int64_t room = limit - page.item_count;
@@ -183,7 +197,8 @@ class EventsReport {
                                      shift,
                                      SelectTracks(view, timeline.tracks(), request_.track_ids()),
                                      {at.time_ps, at.skip},
-                                     std::max<int64_t>(room, 1)},
+                                     std::max<int64_t>(room, 1),
+                                     cut},
                                     job_);
       if (items.item_count > room) {
         page.next = {.index = at.index, .detail = shift};
@@ -221,6 +236,8 @@ class EventsReport {
   Interval window_;
   Response& response_;
   const Job& job_;
+  // The last page that held the whole window.
+  std::optional<Page> whole_;
   int64_t thinned_count_ = 0;
 };
 

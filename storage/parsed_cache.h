@@ -9,7 +9,8 @@
 
 namespace hangar {
 
-// Thread-safe. Generations are never reused, so nothing in it can go stale.
+// Thread-safe. Generations are never reused, so nothing in it can go stale. The newest entry stays
+// even if it alone is too large, so that its pages cost little.
 class ParsedCache {
  public:
   explicit ParsedCache(size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
@@ -27,7 +28,8 @@ class ParsedCache {
     lock.lock();
     if (positions_.contains(key)) return parsed.value;
     positions_[key] = entries_.emplace(entries_.begin(), key, parsed);
-    for (bytes_ += parsed.bytes; bytes_ > capacity_bytes_; entries_.pop_back()) {
+    for (bytes_ += parsed.bytes; bytes_ > capacity_bytes_ && entries_.size() > 1;
+         entries_.pop_back()) {
       bytes_ -= entries_.back().second.bytes;
       positions_.erase(entries_.back().first);
     }

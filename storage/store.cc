@@ -233,10 +233,10 @@ bool Store::Delete(const std::string& id,
 
 void Store::Publish(const std::string& id, std::shared_ptr<const CaptureSnapshot> next) {
   const std::shared_ptr<const CaptureSnapshot> previous = Store::Find(id);
-  for (size_t host = 0; previous != nullptr && host < previous->records.size(); ++host) {
-    const std::shared_ptr<RecordSource>& records = previous->records[host];
-    if (next == nullptr || std::ranges::count(next->records, records) == 0)
-      static_cast<Host&>(*records).set_retired(true);
+  for (int host = 0; previous != nullptr && host < previous->entry.hosts_size(); ++host) {
+    const int place = next == nullptr ? -1 : next->FindHost(previous->entry.hosts(host).name());
+    if (place < 0 || next->records[place] != previous->records[host])
+      static_cast<Host&>(*previous->records[host]).set_retired(true);
   }
   const std::lock_guard lock(mutex_);
   if (next == nullptr) {

@@ -40,7 +40,7 @@ class WindowReader {
       if (page_.item_count > wanted_ && CountBefore(complete_ps) > wanted_)
         horizon_ps = complete_ps;
     }
-    if (page_.item_count > wanted_) CutEnd(horizon_ps);
+    if (page_.item_count > wanted_ && query_.cut) CutEnd(horizon_ps);
     if (query_.from.skip > 0) CutStart();
     return std::move(page_);
   }

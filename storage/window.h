@@ -21,6 +21,8 @@ struct WindowQuery {
   WindowPosition from;
   // The most items to return. At least 1.
   int64_t limit = 1;
+  // If false, a page that would be cut has any number of items over the limit instead.
+  bool cut = true;
 };
 
 // One track's items, each by start.

@@ -61,8 +61,7 @@ void ScanLine(Line& line, Trace& trace) {
     more = field.Next();
   }
   // A copy, so that reading it later does not bring the line's pages back.
-  line.name = trace.texts.Keep(
-      std::string(trace.texts.Repair(display_name.empty() ? line.name : display_name)));
+  line.name = trace.texts.Keep(trace.texts.Repair(display_name.empty() ? line.name : display_name));
   trace.input.Release({released, trace.input.RangeOf(line.message).end});
 }
 

@@ -89,6 +89,7 @@ void MemoryPlan::Simulate(const Assignment::HeapTrace& trace, const Placed& plac
   };
   std::vector<Memory> memories;
   absl::flat_hash_map<int64_t, size_t> memory_of;
+  memory_of.reserve(placed.size());
   const auto play = [&](int end, auto after_event) {
     memories.clear();
     memory_of.clear();
@@ -152,8 +153,7 @@ void MemoryPlan::SetTotals(v1::Program& out) const {
 
 void MemoryPlan::Describe(size_t skip, size_t count,
                           google::protobuf::RepeatedPtrField<v1::MemorySpace>& out) const {
-  constexpr size_t kMostBytes = size_t{1} << 20;
-  size_t bytes = 0;
+  const size_t most_bytes = (size_t{2} << 20) / std::clamp<size_t>(spaces_.size(), 2, kMaxSpaces);
   for (const auto& [id, space] : spaces_) {
     if (std::cmp_equal(out.size(), kMaxSpaces)) break;
     v1::MemorySpace& described = *out.Add();
@@ -169,8 +169,8 @@ void MemoryPlan::Describe(size_t skip, size_t count,
       described.add_timeline_instruction(ReplyText(highest.instruction, 40));
       described.add_timeline_bytes(space.fixed_bytes + highest.bytes);
     }
-    for (size_t index = skip;
-         index < std::min(space.live.size(), skip + count) && bytes < kMostBytes; ++index) {
+    for (size_t index = skip, bytes = 0;
+         index < std::min(space.live.size(), skip + count) && bytes < most_bytes; ++index) {
       v1::Buffer& buffer = *described.add_live_at_peak();
       Describe(space.live[index], buffer);
       bytes += buffer.ByteSizeLong();

@@ -35,12 +35,12 @@ bool ResolveOperands(Computation& computation) {
 
 std::unique_ptr<Program> Program::Parse(string_view bytes) {
   auto program = std::make_unique<Program>();
-  xla::Hlo* hlo = xla::Hlo::default_instance().New(&program->arena_);
+  xla::Hlo* hlo = program->hlo_.get();
   if (bytes.size() > INT32_MAX ||
       !hlo->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
     return nullptr;
   program->module_ = &hlo->module();
-  program->buffer_assignment_ = &hlo->buffer_assignment();
+
   return program->Index() ? std::move(program) : nullptr;
 }
 
@@ -84,6 +84,7 @@ bool Program::Index() {
 
 void Program::NumberEntry(Computation& entry) const {
   absl::flat_hash_map<int64_t, int64_t> scheduled;
+  scheduled.reserve(entry.instructions.size());
   const auto& sequences = module_->schedule().sequences();
   if (const auto sequence = sequences.find(entry.proto->id()); sequence != sequences.end()) {
     for (const int64_t id : sequence->second.instruction_ids())

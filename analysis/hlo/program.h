@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "analysis/trace/error.h"
+#include "analysis/trace/records.h"
 #include "outside/hlo.pb.h"
 
 namespace hangar::hlo {
@@ -68,9 +69,11 @@ class Program {
     return computation.proto->id() == module_->entry_computation_id();
   }
   int64_t instruction_count() const { return instruction_count_; }
-  const xla::BufferAssignment& buffer_assignment() const { return *buffer_assignment_; }
+  const xla::BufferAssignment& buffer_assignment() const { return hlo_->buffer_assignment(); }
   // About how much memory it takes.
-  size_t memory_bytes() const { return arena_.SpaceAllocated() + 400 * instruction_count_; }
+  size_t memory_bytes() const {
+    return hlo_->GetArena()->SpaceAllocated() + 400 * instruction_count_;
+  }
 
   // Null if there is none.
   const Instruction* Find(string_view name) const;
@@ -86,9 +89,8 @@ class Program {
   bool Index();
   void NumberEntry(Computation& entry) const;
 
-  google::protobuf::Arena arena_;
+  std::shared_ptr<xla::Hlo> hlo_ = NewOnArena<xla::Hlo>();
   const xla::Module* module_ = nullptr;
-  const xla::BufferAssignment* buffer_assignment_ = nullptr;
   int64_t instruction_count_ = 0;
   absl::flat_hash_map<int64_t, const Instruction*> by_id_;
   std::vector<Computation> computations_;

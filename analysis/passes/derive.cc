@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "analysis/passes/tpu_lines.h"
@@ -15,7 +16,7 @@ constexpr size_t kMaxScopeDepth = 64;
 enum Layer : uint8_t { kScope, kFrameworkOp, kModule, kInstruction, kSource, kLayerCount };
 constexpr std::array<string_view, kLayerCount> kLayerNames = {
     "Framework Name Scope", "Framework Ops", "XLA Modules", "XLA Ops", "Source code"};
-using Labels = std::array<std::vector<uint32_t>, kLayerCount>;
+using Labels = std::array<absl::InlinedVector<uint32_t, 4>, kLayerCount>;
 
 Labels LabelsOf(const OpTable& table, const stored::Op& op, bool on_gpu, DerivedNames& names) {
   Labels labels;
@@ -46,8 +47,10 @@ void DeriveOpTracks(const Trace& trace, const OpTable& table, const DeviceOps& d
                     DerivedPlane& out) {
   const bool on_gpu = device.kind == Plane::Kind::kGpu;
   std::vector<Labels> labels;
+  labels.reserve(device.parts.size());
+  out.names.Reserve(2 * device.parts.size());
   for (const OpPart& part : device.parts)
-    labels.push_back(LabelsOf(table, table.ops[part.op], on_gpu, out.names));
+    labels.push_back(LabelsOf(table, table.op(part), on_gpu, out.names));
   struct Stream {
     std::array<RunFuser, kLayerCount> layers;
     uint64_t executions = 0;
@@ -146,7 +149,7 @@ void DeriveOffloads(const Trace& trace, const OpTable& table, const DeviceOps& d
   constexpr size_t kMaxRows = 41;
   std::vector<std::optional<std::pair<uint32_t, bool>>> roles;
   for (const OpPart& part : device.parts) {
-    const std::optional<Offload> offload = AsOffload(table.ops[part.op]);
+    const std::optional<Offload> offload = AsOffload(table.op(part));
     roles.push_back(offload
                         ? std::optional(std::pair(out.names.Add(offload->name), offload->starts))
                         : std::nullopt);
@@ -207,10 +210,10 @@ void DerivePoolRegions(const Trace& trace, const std::vector<PoolRegion>& region
 
 }  // namespace
 
-std::vector<DerivedPlane> DeriveTracks(const Trace& trace, const OpTable& accelerators,
+std::vector<DerivedPlane> DeriveTracks(Trace& trace, const OpTable& accelerators,
                                        const Steps& steps, const Flows& flows,
                                        const std::vector<PoolRegion>& regions, const Job& job) {
-  std::vector<DerivedPlane> planes(trace.planes.size());
+  std::vector<DerivedPlane> planes(trace.planes.size(), {DerivedNames(trace.texts)});
   DerivePoolRegions(trace, regions, planes);
   job.ForEach(accelerators.devices.size(), [&](size_t index) {
     const DeviceOps& device = accelerators.devices[index];

@@ -11,7 +11,7 @@ namespace hangar {
 // Derives steps, programs, ops, name scopes, source lines, launches and host
 // offloads for accelerators, and pool regions for host threads. A track that an
 // old producer derived is not made again. Requires all steps to be assigned.
-std::vector<DerivedPlane> DeriveTracks(const Trace& trace, const OpTable& accelerators,
+std::vector<DerivedPlane> DeriveTracks(Trace& trace, const OpTable& accelerators,
                                        const Steps& steps, const Flows& flows,
                                        const std::vector<PoolRegion>& regions, const Job& job);
 

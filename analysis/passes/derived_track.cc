@@ -35,10 +35,8 @@ void AppendDerivedTracks(std::vector<DerivedPlane> planes, Trace& trace, const J
   size_t rows = trace.size();
   for (uint32_t plane = 0; plane < planes.size(); ++plane) {
     const auto first_type = static_cast<uint32_t>(trace.types.size());
-    for (const auto& [name, display_name] : planes[plane].names.all()) {
-      trace.types.push_back(
-          {trace.texts.Keep(name), display_name.empty() ? "" : trace.texts.Keep(display_name)});
-    }
+    const std::vector<EventType>& types = planes[plane].names.all();
+    trace.types.insert(trace.types.end(), types.begin(), types.end());
     // Tracks of the whole plane come first; the others follow their source.
     std::vector<std::pair<int64_t, uint32_t>> shown;
     for (const uint32_t track : trace.planes[plane].tracks) shown.emplace_back(track, track);

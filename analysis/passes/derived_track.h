@@ -18,16 +18,22 @@ struct DerivedEvent {
 // The names of the derived events of one plane.
 class DerivedNames {
  public:
+  explicit DerivedNames(TextPool& texts) : texts_(&texts) {}
+
   uint32_t Add(string_view name, string_view display_name = {}) {
-    const auto [entry, added] = positions_.try_emplace(name, names_.size());
-    if (added) names_.emplace_back(name, display_name);
-    return entry->second;
+    const auto keep = [&](const auto& emplace) {
+      types_.push_back({texts_->Keep(name), texts_->Keep(display_name)});
+      emplace(types_.back().name, types_.size() - 1);
+    };
+    return positions_.lazy_emplace(name, keep)->second;
   }
-  const std::vector<std::pair<std::string, std::string>>& all() const { return names_; }
+  void Reserve(size_t count) { positions_.reserve(count); }
+  const std::vector<EventType>& all() const { return types_; }
 
  private:
-  absl::flat_hash_map<std::string, uint32_t> positions_;
-  std::vector<std::pair<std::string, std::string>> names_;
+  TextPool* texts_;
+  absl::flat_hash_map<string_view, uint32_t> positions_;
+  std::vector<EventType> types_;
 };
 
 struct DerivedTrack {

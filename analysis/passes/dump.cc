@@ -20,7 +20,7 @@ void DumpOps(const Trace& trace, const OpTable& table, Write write) {
     write(absl::StrCat("ops of ", Quote(trace.planes[device.plane].name),
                        " launches=", device.launches.size(), " idle=", device.idle_ps, "\n"));
     for (const OpRun& run : device.runs) {
-      const stored::Op& op = table.ops[device.parts[run.part].op];
+      const stored::Op& op = table.op(device.parts[run.part]);
       write(absl::StrCat("  row=", run.row, " time=", run.time_ps, " self=", run.self_ps, " ",
                          Quote(op.name()), " ", Quote(op.category()), "\n"));
     }

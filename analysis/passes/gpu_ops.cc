@@ -90,12 +90,13 @@ LargeVector<Row> CollectRuns(const Trace& trace, const Plane& plane, LargeVector
   using Signature = std::tuple<uint32_t, TextId, TextId, TextId, TextId, int64_t>;
   absl::flat_hash_map<Signature, uint32_t> parts;
   LargeVector<Row> examples;
-
+  if (plane.tracks.empty()) return examples;
+  runs.reserve(trace.tracks[plane.tracks.back()].end - trace.tracks[plane.tracks.front()].begin);
   for (const uint32_t index : plane.tracks) {
     const Track& track = trace.tracks[index];
     if (track.counter || track.derived_by_producer() || absl::StrContains(track.name, "overhead"))
       continue;
-    runs.reserve(runs.size() + track.end - track.begin);
+
     for (Row row = track.begin; row < track.end; ++row) {
       const EventStats stats = trace.stats(row);
       const Signature signature(uint32_t{trace.kind[row].type}, stats.Text(Stat::kHloOp),
@@ -211,6 +212,7 @@ DeviceDraft DraftGpuOps(const OpContext& context, uint32_t plane) {
   absl::flat_hash_map<std::pair<std::optional<uint64_t>, string_view>, uint32_t> programs = {
       {{std::nullopt, ""}, 0}};
   absl::flat_hash_map<std::pair<uint32_t, string_view>, uint32_t> ops;
+  ops.reserve(facts.size());
   for (size_t part = 0; part < facts.size(); ++part) {
     const PartDraft& each = draft.drafts[part];
     facts[part].program =

@@ -209,6 +209,8 @@ void JoinShare(const Trace& trace, const LargeVector<End>& ends, size_t share, s
     uint32_t launches;
   };
   absl::flat_hash_map<uint64_t, Ring> rings;
+  // Most flows have two ends.
+  rings.reserve(ends.size() / shares / 2);
   std::vector<uint32_t> relaunched;
   for (uint32_t index = 0; index < ends.size(); ++index) {
     const End& end = ends[index];

@@ -139,8 +139,7 @@ bool IsCollectiveKernel(string_view kernel_name) {
   return ContainsAny(name, {"nccl", "rccl", "msccl", "nvshmem"});
 }
 
-v1::KernelLaunch ParseKernelLaunch(string_view kernel_name, string_view details) {
-  v1::KernelLaunch launch;
+void ParseKernelLaunch(string_view kernel_name, string_view details, v1::KernelLaunch& launch) {
   launch.set_uses_tensor_cores(UsesTensorCores(kernel_name));
   for (const string_view token :
        absl::StrSplit(details, absl::ByAnyChar(" \n"), absl::SkipEmpty())) {
@@ -158,7 +157,6 @@ v1::KernelLaunch ParseKernelLaunch(string_view kernel_name, string_view details)
       launch.set_shared_memory_bytes(launch.shared_memory_bytes() + static_cast<int64_t>(value));
     }
   }
-  return launch;
 }
 
 }  // namespace hangar

@@ -28,6 +28,6 @@ void SetCategory(string_view category, stored::Op& op);
 bool IsCollectiveKernel(string_view kernel_name);
 
 // From a kernel's name and its `kernel_details` stat, in any producer's spelling.
-v1::KernelLaunch ParseKernelLaunch(string_view kernel_name, string_view details);
+void ParseKernelLaunch(string_view kernel_name, string_view details, v1::KernelLaunch& launch);
 
 }  // namespace hangar

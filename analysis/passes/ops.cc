@@ -8,7 +8,7 @@ namespace {
 
 // Numbers the ops and kernels of some devices, and describes each once.
 OpTable MergeDrafts(std::vector<DeviceDraft> devices, const Job& job) {
-  OpTable table;
+  OpTable table{NewOnArena<stored::OpSummary>()};
   absl::flat_hash_map<std::pair<std::optional<uint64_t>, string_view>, int64_t> ops;
   absl::flat_hash_map<std::pair<string_view, string_view>, int64_t> kernels;
   std::vector<const PartDraft*> op_drafts;
@@ -20,6 +20,8 @@ OpTable MergeDrafts(std::vector<DeviceDraft> devices, const Job& job) {
     return entry->second;
   };
   for (auto& [device, drafts] : devices) {
+    ops.reserve(drafts.size());
+    if (device.kind == Plane::Kind::kGpu) kernels.reserve(drafts.size());
     for (const PartDraft& draft : drafts) {
       OpPart& part = device.parts.emplace_back();
       part.op = number(ops, std::pair(draft.program.id, string_view(draft.name)), draft, op_drafts);
@@ -35,25 +37,26 @@ OpTable MergeDrafts(std::vector<DeviceDraft> devices, const Job& job) {
     }
   }
 
-  table.ops.resize(op_drafts.size());
+  stored::OpSummary& summary = *table.summary;
+  for (size_t i = 0; i < op_drafts.size(); ++i) summary.add_ops();
+  for (size_t i = 0; i < kernel_drafts.size(); ++i) summary.add_kernels();
   job.ForEach(op_drafts.size(), [&](size_t index) {
     const PartDraft& draft = *op_drafts[index];
-    stored::Op& op = table.ops[index];
+    stored::Op& op = *summary.mutable_ops(static_cast<int>(index));
     op.set_name(ReplyText(draft.name));
     if (draft.program.id) op.set_program_id(*draft.program.id);
     draft.describe(op);
   });
-  table.kernels.resize(kernel_drafts.size());
   job.ForEach(kernel_drafts.size(), [&](size_t index) {
     const PartDraft& draft = *kernel_drafts[index];
-    table.kernels[index].set_name(Shorten(draft.kernel_name));
-    *table.kernels[index].mutable_launch() =
-        ParseKernelLaunch(draft.kernel_name, draft.kernel_details);
+    stored::Kernel& kernel = *summary.mutable_kernels(static_cast<int>(index));
+    kernel.set_name(Shorten(draft.kernel_name));
+    ParseKernelLaunch(draft.kernel_name, draft.kernel_details, *kernel.mutable_launch());
   });
+
   for (auto& [device, drafts] : devices) {
     for (size_t i = 0; i < drafts.size(); ++i) {
-      device.parts[i].activity =
-          drafts[i].activity.value_or(table.ops[device.parts[i].op].activity());
+      device.parts[i].activity = drafts[i].activity.value_or(table.op(device.parts[i]).activity());
     }
     if (!device.runs.empty()) table.devices.push_back(std::move(device));
   }

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/trace/records.h"
 #include "analysis/trace/trace.h"
 #include "hangar/stored/summaries.pb.h"
 
@@ -73,8 +74,10 @@ struct DeviceOps {
 enum class OpSide : uint8_t { kAccelerators = 0, kCpu = 1 };
 
 struct OpTable {
-  std::vector<stored::Op> ops;
-  std::vector<stored::Kernel> kernels;
+  const stored::Op& op(const OpPart& part) const { return summary->ops(static_cast<int>(part.op)); }
+
+  // With its ops and kernels. SummariseOps adds the rest.
+  std::shared_ptr<stored::OpSummary> summary;
   std::map<uint64_t, string_view> program_names;
   // Only those that ran an op.
   std::vector<DeviceOps> devices;

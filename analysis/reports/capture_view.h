@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <optional>
+#include <typeinfo>
 #include <vector>
 
 #include "analysis/trace/diagnostics.h"
@@ -40,9 +41,25 @@ struct HostView {
 };
 
 struct CaptureView {
-  // By name.
+  // Returns what `make` does, or what it did earlier for the same hosts and `key`. The result
+  // borrows nothing from the view, and says in `bytes()` about how much memory it holds.
+  template <typename Make>
+  auto Recall(string_view key, Make make) const {
+    using Value = typename decltype(make())::element_type;
+    const auto parse = [&]() -> Parsed {
+      const auto value = make();
+      return {value, value->bytes()};
+    };
+    return std::static_pointer_cast<const Value>(
+        RecallAny(absl::StrCat(typeid(Value).name(), "\n", key), parse));
+  }
+  std::shared_ptr<const void> RecallAny(std::string key, absl::FunctionRef<Parsed()> make) const;
+
+  // By name. There is at least one.
   std::vector<HostView> hosts;
   std::optional<int64_t> origin_unix_ns;
+  // For a request that has pages: bytes that are the same for all of them, and for no other.
+  std::string question;
 };
 
 // Where a page begins. Each report gives the fields its own meaning.

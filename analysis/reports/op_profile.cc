@@ -73,7 +73,7 @@ xprof::Node& TreeIn(xprof::Profile& profile, Request::GroupBy group_by, bool exc
 OpNode Descend(OpTree& tree, const Request& request) {
   OpNode node = tree.root();
   for (const std::string& name : request.path()) {
-    std::vector<OpNode> children = tree.ChildrenOf(node);
+    std::vector<OpNode> children = tree.ChildrenOf(node, SIZE_MAX).costliest;
     const auto child = std::ranges::find_if(children, [&](const OpNode& each) {
       return each.name == name ||
              (each.program_id && name == absl::StrCat(each.name, "@", *each.program_id));
@@ -120,7 +120,7 @@ class TreeWriter {
 
   size_t MostChildren(const OpNode& node) const {
     if (request_.max_children() > 0) return request_.max_children();
-    return node.kind < Kind::kCategory ? SIZE_MAX : kUsualMaxChildren;
+    return node.kind < Kind::kCategory ? INT32_MAX : kUsualMaxChildren;
   }
 
   std::vector<Open> WriteChildren(const std::vector<Open>& level, int depth) {
@@ -128,18 +128,17 @@ class TreeWriter {
     std::vector<Open> next;
     int64_t pruned = 0;
     for (const auto& [node, out] : level) {
-      std::vector<OpNode> children = tree_.ChildrenOf(node);
-      out->set_num_children(static_cast<int>(children.size()));
-      if (!wanted) continue;
       size_t index = depth == 0 ? request_.skip_children() : 0;
-      for (size_t room = MostChildren(node);
-           index < children.size() && room > 0 && bytes_ < kFullReplyBytes; ++index, --room) {
+      auto [count, children] = tree_.ChildrenOf(node, wanted ? index + MostChildren(node) : 0);
+      out->set_num_children(static_cast<int>(count));
+      if (!wanted) continue;
+      for (; index < children.size() && bytes_ < kFullReplyBytes; ++index) {
         xprof::Node& child = *out->add_children();
         Fill(children[index], total_ps_, child);
         bytes_ += child.ByteSizeLong() + 12;
         next.push_back({std::move(children[index]), &child});
       }
-      pruned += index < children.size() ? 1 : 0;
+      pruned += index < count ? 1 : 0;
     }
     // The top node's children stay, as far as they fit, or nothing could be reached.
     if (wanted && depth > 0 && pruned > 0 && bytes_ >= kFullReplyBytes) {
@@ -173,7 +172,8 @@ void ReportOpProfile(const CaptureView& capture, const Request& request,
                             : request.group_by();
   xprof::Profile& profile = *response.mutable_profile();
   xprof::Node& out = TreeIn(profile, group_by, request.exclude_idle());
-  const OpTotals totals(capture, OpSelection::Of(request));
+  const auto kept = OpTotals::Of(capture, OpSelection::Of(request));
+  const OpTotals& totals = *kept;
   totals.Describe(response);
   profile.set_device_type(totals.types.empty() ? "CPU_ONLY" : absl::StrJoin(totals.types, "+"));
   profile.set_agg_dvfs_time_scale_multiplier(Share(totals.all.normalized_ps, totals.all.self_ps));

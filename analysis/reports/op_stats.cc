@@ -1,5 +1,6 @@
 #include "analysis/reports/op_stats.h"
 
+#include "absl/container/inlined_vector.h"
 #include "analysis/reports/op_totals.h"
 #include "analysis/trace/op_name.h"
 
@@ -20,16 +21,18 @@ std::string SourceLineOf(const OpTotal& total) {
 struct Group {
   std::string name;
   OpFigures figures;
-  std::vector<const OpTotal*> members;
+  absl::InlinedVector<const OpTotal*, 1> members;
   const stored::Kernel* kernel = nullptr;
 };
 
 class Grouper {
  public:
-  explicit Grouper(const Request& request)
+  Grouper(const Request& request, size_t op_count)
       : group_by_(request.group_by()),
         filter_(request.filter()),
-        filtered_(!request.filter().empty()) {}
+        filtered_(!request.filter().empty()) {
+    groups_.reserve(op_count);
+  }
 
   void Add(const OpTotal& total) {
     const bool matches =
@@ -164,6 +167,29 @@ void FillRow(const Group& group, int64_t op_time_ps, RowMessage& row) {
   if (group.kernel != nullptr) *row.mutable_launch() = group.kernel->launch();
 }
 
+// The rows of all pages.
+struct Ranking {
+  Ranking(const CaptureView& capture, const Request& request) {
+    OpSelection selection = OpSelection::Of(request);
+    selection.kernels = request.group_by() == Request::GROUP_BY_KERNEL || !request.filter().empty();
+    totals = OpTotals::Of(capture, selection);
+    Grouper grouper(request, totals->ops.size());
+    for (const OpTotal& total : totals->ops) grouper.Add(total);
+    groups = grouper.Take();
+    order.reserve(groups.size());
+    for (const Group& group : groups)
+      order.emplace_back(-SortValue(group.figures, request.sort_by()), group.name, order.size());
+    std::ranges::sort(order);
+    if (request.reverse()) std::ranges::reverse(order);
+  }
+
+  size_t bytes() const { return totals->bytes() + 2 * groups.size() * sizeof(Group); }
+
+  std::shared_ptr<const OpTotals> totals;
+  std::vector<Group> groups;
+  std::vector<std::tuple<double, string_view, size_t>> order;
+};
+
 }  // namespace
 
 NextPage ReportOpStats(const CaptureView& capture, const Request& request, const Cursor& cursor,
@@ -173,7 +199,9 @@ NextPage ReportOpStats(const CaptureView& capture, const Request& request, const
   if (!Request::SortBy_IsValid(request.sort_by()))
     Fail(Code::kInvalidArgument, "sort_by has no value ", request.sort_by());
   PageBudget budget(request.page_size(), 1000, 20'000);
-  const OpTotals totals(capture, OpSelection::Of(request));
+  const auto ranking =
+      capture.Recall(capture.question, [&] { return std::make_shared<Ranking>(capture, request); });
+  const OpTotals& totals = *ranking->totals;
   totals.Describe(response);
   for (const v1::OpDevice* device : totals.devices)
     budget.Reserve((*response.add_devices() = *device).ByteSizeLong());
@@ -181,21 +209,11 @@ NextPage ReportOpStats(const CaptureView& capture, const Request& request, const
            request.group_by() == Request::GROUP_BY_KERNEL && totals.all.kernels == 0 ? 1 : 0,
            "Only GPUs have kernels; group by op to see this capture's work.");
 
-  Grouper grouper(request);
-  for (const OpTotal& total : totals.ops) grouper.Add(total);
-  const std::vector<Group> groups = grouper.Take();
-  std::vector<std::tuple<double, string_view, size_t>> order;
-  order.reserve(groups.size());
-  for (const Group& group : groups)
-    order.emplace_back(-SortValue(group.figures, request.sort_by()), group.name, order.size());
-  std::ranges::sort(order);
-  if (request.reverse()) std::ranges::reverse(order);
-
-  response.set_row_count(static_cast<int64_t>(order.size()));
+  response.set_row_count(std::ssize(ranking->order));
   for (int64_t index = cursor.index; index < response.row_count(); ++index) {
     if (budget.full()) return Cursor{index};
     RowMessage& row = *response.add_rows();
-    FillRow(groups[std::get<size_t>(order[index])], totals.all.self_ps, row);
+    FillRow(ranking->groups[std::get<size_t>(ranking->order[index])], totals.all.self_ps, row);
     budget.Count(row);
   }
   return std::nullopt;

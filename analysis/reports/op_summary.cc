@@ -175,21 +175,19 @@ class DeviceSummariser {
 void SummariseOps(const Trace& trace, const OpTable& table, const Steps& steps, OpSide side,
                   RecordSink& sink, const Job& job) {
   const auto level = static_cast<uint8_t>(side);
-  stored::OpSummary summary;
+  stored::OpSummary& summary = *table.summary;
   for (size_t i = 0; i < table.devices.size(); ++i) summary.add_devices();
   job.ForEach(table.devices.size(), [&](size_t index) {
     const RecordKey first_page{RecordKind::kOpCells, level, static_cast<int64_t>(index) << 32};
     *summary.mutable_devices(static_cast<int>(index)) =
         DeviceSummariser(trace, table.devices[index], steps, first_page, sink).Summarise();
   });
-  summary.mutable_ops()->Assign(table.ops.begin(), table.ops.end());
-  summary.mutable_kernels()->Assign(table.kernels.begin(), table.kernels.end());
   for (const auto& [id, name] : table.program_names) {
     stored::OpSummary::Program& program = *summary.add_programs();
     program.set_id(id);
     program.set_name(Shorten(name, 1000));
   }
-  PutMessage(sink, {RecordKind::kOpSummary, level}, summary);
+  PutAndRemember(sink, {RecordKind::kOpSummary, level}, table.summary);
 }
 
 }  // namespace hangar

@@ -97,10 +97,12 @@ int64_t IdleInSteps(const RecordSource& records, const std::string& device_name,
 // Finds the total that each op of each host adds to.
 class OpMerger {
  public:
-  explicit OpMerger(std::vector<OpTotal>& totals) : totals_(totals) {}
+  // With `merges` false, no two summaries can have the same op.
+  OpMerger(std::vector<OpTotal>& totals, bool merges) : totals_(totals), merges_(merges) {}
 
   void StartSummary(const stored::OpSummary& summary) {
     summary_ = &summary;
+    totals_.reserve(summary.ops_size());
     positions_.assign(summary.ops_size(), SIZE_MAX);
     programs_.clear();
     std::vector<ProgramMatcher::Label> labels;
@@ -117,9 +119,10 @@ class OpMerger {
       std::tie(total.program_id, total.program) =
           programs_.try_emplace(total.op->program_id(), total.op->program_id(), "").first->second;
     }
-    position =
-        by_key_.try_emplace({total.program_id, total.program, total.op->name()}, totals_.size())
-            .first->second;
+    position = totals_.size();
+    if (merges_)
+      position = by_key_.try_emplace({total.program_id, total.program, total.op->name()}, position)
+                     .first->second;
     if (position == totals_.size()) totals_.push_back(total);
     return totals_[position];
   }
@@ -136,6 +139,7 @@ class OpMerger {
 
  private:
   std::vector<OpTotal>& totals_;
+  bool merges_;
   absl::flat_hash_map<std::tuple<std::optional<uint64_t>, string_view, string_view>, size_t>
       by_key_;
   absl::flat_hash_map<std::tuple<size_t, string_view, string_view, string_view, int64_t>, size_t>
@@ -148,7 +152,7 @@ class OpMerger {
 };
 
 void AddDevice(const stored::OpSummary& summary, const stored::DeviceOpSummary& device,
-               const std::vector<OpCell>& cells, OpMerger& merger) {
+               const std::vector<OpCell>& cells, bool with_kernels, OpMerger& merger) {
   const PackedRows<OpPart> parts(device.parts());
   for (size_t index = 0; index < cells.size(); ++index) {
     if (cells[index].events == 0) continue;
@@ -157,7 +161,7 @@ void AddDevice(const stored::OpSummary& summary, const stored::DeviceOpSummary& 
         part.kernel < 0 ? nullptr : &summary.kernels(static_cast<int>(part.kernel));
     OpTotal& total = merger.TotalOf(part.op);
     OpFigures figures = TimesOf(cells[index], part, kernel);
-    if (kernel != nullptr) merger.KernelOf(total, *kernel).Add(figures);
+    if (kernel != nullptr && with_kernels) merger.KernelOf(total, *kernel).Add(figures);
     figures.costs =
         CostsOf(summary.ops(static_cast<int>(part.op)), cells[index], device.device(), figures);
     total.figures.Add(figures);
@@ -201,8 +205,26 @@ OpFigures OpTotal::OwnFigures() const {
   return own;
 }
 
+std::shared_ptr<const OpTotals> OpTotals::Of(const CaptureView& capture,
+                                             const OpSelection& selection) {
+  std::string key = selection.kernels ? "kernels" : "ops";
+  if (selection.steps)
+    absl::StrAppend(&key, " ", selection.steps->first, " ", selection.steps->last);
+  for (const std::string& name : selection.devices)
+    absl::StrAppend(&key, "\n", name.size(), " ", name);
+  return capture.Recall(key, [&] { return std::make_shared<OpTotals>(capture, selection); });
+}
+
+size_t OpTotals::bytes() const {
+  // With the text of the summaries, which it keeps alive.
+  constexpr size_t kSummaryBytesPerOp = 700;
+  size_t bytes = 2 * ops.size() * sizeof(OpTotal);
+  for (const auto& summary : summaries_) bytes += summary->ops_size() * kSummaryBytesPerOp;
+  return bytes;
+}
+
 OpTotals::OpTotals(const CaptureView& capture, const OpSelection& selection) {
-  OpMerger merger(ops);
+  OpMerger merger(ops, /*merges=*/capture.hosts.size() > 1 || !selection.devices.empty());
   std::set<std::string> available;
   std::set<std::pair<string_view, string_view>> listed;
   const auto add_side = [&](const HostView& host, OpSide side) {
@@ -215,7 +237,8 @@ OpTotals::OpTotals(const CaptureView& capture, const OpSelection& selection) {
       if (selection.devices.empty() && device.type() == "SparseCore") {
         ++sparse_cores_left_out_;
       } else if (selection.devices.empty() || std::ranges::count(selection.devices, name) > 0) {
-        AddDevice(summary, device, ReadCells(*host.records, side, device, selection.steps), merger);
+        AddDevice(summary, device, ReadCells(*host.records, side, device, selection.steps),
+                  selection.kernels, merger);
         idle_ps +=
             selection.steps ? IdleInSteps(*host.records, name, *selection.steps) : device.idle_ps();
         if (listed.emplace(name, device.device().model()).second)
@@ -236,7 +259,10 @@ OpTotals::OpTotals(const CaptureView& capture, const OpSelection& selection) {
     Fail(Code::kNotFound, "no device \"", Shorten(*missing(), 200),
          "\" ran an op; these did: ", Shorten(absl::StrJoin(available, ", "), 2000));
   }
-  for (const OpTotal& op : ops) all.Add(op.OwnFigures());
+  for (const OpTotal& op : ops) {
+    all.Add(op.OwnFigures());
+    uncosted_count_ += op.figures.costs.known || op.op->control_flow() ? 0 : 1;
+  }
 }
 
 std::string OpTotals::Timing() const {
@@ -265,9 +291,7 @@ void OpTotals::Diagnose(DiagnosticList& diagnostics) const {
       "No op ran in what was asked for. If that is the whole capture, profile while the job runs, "
       "with host tracer "
       "level 2 and the device tracer on.");
-  add("unknown_costs",
-      std::ranges::count_if(
-          ops, [](const OpTotal& op) { return !op.figures.costs.known && !op.op->control_flow(); }),
+  add("unknown_costs", uncosted_count_,
       "Ops have no known FLOPs or bytes, since the capture has no HLO for them or they are opaque "
       "custom calls; "
       "their time is counted, and their costs are absent.");

@@ -57,7 +57,7 @@ struct OpTotal {
   std::optional<uint64_t> program_id;
   string_view program;
   OpFigures figures;
-  // Without costs. Empty off a GPU.
+  // Without costs. Empty off a GPU, and unless they were asked for.
   std::vector<Kernel> kernels;
 
   // What it adds to a group. The time and costs of what it holds are counted with those ops.
@@ -72,11 +72,17 @@ struct OpSelection {
 
   std::vector<std::string> devices;
   std::optional<StepRange> steps;
+  // Whether each op's kernels are wanted too.
+  bool kernels = false;
 };
 
 struct OpTotals {
   // Throws NOT_FOUND for a device that ran no op on any host.
+  static std::shared_ptr<const OpTotals> Of(const CaptureView& capture,
+                                            const OpSelection& selection);
   OpTotals(const CaptureView& capture, const OpSelection& selection);
+
+  size_t bytes() const;
 
   // Sets what GetOpProfile and GetOpStats both say.
   template <typename Response>
@@ -106,6 +112,7 @@ struct OpTotals {
   // What `ops` points into.
   std::vector<std::shared_ptr<const stored::OpSummary>> summaries_;
   int64_t sparse_cores_left_out_ = 0;
+  int64_t uncosted_count_ = 0;
 };
 
 }  // namespace hangar

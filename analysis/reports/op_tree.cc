@@ -43,6 +43,8 @@ Key KeyOf(const OpNode& parent, const OpTotal& total, OpTree::GroupBy group_by) 
   return scope.empty() ? Key{Kind::kCategory, op.category()} : Key{Kind::kScope, scope};
 }
 
+OpFigures IdleFigures(int64_t ps) { return {.time_ps = ps, .self_ps = ps, .normalized_ps = ps}; }
+
 // Names a child whose members are known.
 void Finish(OpNode& node) {
   if (node.kind == Kind::kProgram) {
@@ -67,45 +69,59 @@ OpTree::OpTree(const OpTotals& totals, GroupBy group_by, bool exclude_idle)
   root_.name = group_by == Request::GROUP_BY_CATEGORY  ? "by_category"
                : group_by == Request::GROUP_BY_PROGRAM ? "by_program"
                                                        : "by_provenance";
-  root_.figures.Add({.time_ps = idle_ps_, .self_ps = idle_ps_, .normalized_ps = idle_ps_});
+  root_.figures.Add(IdleFigures(idle_ps_));
   for (const OpTotal& op : totals.ops) root_.members.push_back(&op);
 }
 
-std::vector<OpNode> OpTree::ChildrenOf(const OpNode& node) {
-  if (node.kind == Kind::kOp || node.kind == Kind::kInstruction) return Instructions(node);
-  std::vector<OpNode> children = Group(node);
-  if (node.kind == Kind::kRoot && idle_ps_ > 0) {
-    children.push_back({Kind::kIdle,
-                        "IDLE",
-                        {.time_ps = idle_ps_, .self_ps = idle_ps_, .normalized_ps = idle_ps_}});
-  }
-  std::ranges::stable_sort(children, [](const OpNode& a, const OpNode& b) {
-    return std::tie(b.figures.self_ps, a.name) < std::tie(a.figures.self_ps, b.name);
-  });
-  return children;
+OpTree::Children OpTree::ChildrenOf(const OpNode& node, size_t most) {
+  const bool is_op = node.kind == Kind::kOp || node.kind == Kind::kInstruction;
+  return is_op ? Instructions(node, most) : Group(node, most);
 }
 
-std::vector<OpNode> OpTree::Group(const OpNode& node) const {
-  std::vector<OpNode> children;
+OpTree::Children OpTree::Group(const OpNode& node, size_t most) const {
+  // Ranked while they are small, so that only those that are shown are built.
+  struct Sum {
+    Key key;
+    size_t position;
+    int64_t self_ps = 0;
+  };
+  std::vector<Sum> sums;
+  std::vector<size_t> sum_of_member;
   absl::flat_hash_map<std::tuple<Kind, string_view, std::optional<uint64_t>>, size_t> positions;
+  if (node.kind == Kind::kCategory) positions.reserve(node.members.size());
   for (const OpTotal* member : node.members) {
     const Key key = KeyOf(node, *member, group_by_);
     const auto [position, added] =
-        positions.try_emplace({key.kind, key.name, key.program_id}, children.size());
-    if (added) {
-      children.push_back({.kind = key.kind,
-                          .name = std::string(key.name),
-                          .program_id = key.program_id,
-                          .scope_depth = node.scope_depth + (key.kind == Kind::kScope ? 1 : 0)});
-    }
-    children[position->second].members.push_back(member);
-    children[position->second].figures.Add(member->OwnFigures());
+        positions.try_emplace({key.kind, key.name, key.program_id}, sums.size());
+    if (added) sums.push_back({key, sums.size()});
+    sums[sum_of_member.emplace_back(position->second)].self_ps += member->figures.self_ps;
+  }
+  if (node.kind == Kind::kRoot && idle_ps_ > 0)
+    sums.push_back({{Kind::kIdle, "IDLE"}, sums.size(), idle_ps_});
+
+  std::vector<OpNode> children(std::min(most, sums.size()));
+  std::ranges::partial_sort(sums, sums.begin() + std::ssize(children), {}, [](const Sum& sum) {
+    return std::tuple(-sum.self_ps, sum.key.name, sum.position);
+  });
+  std::vector<OpNode*> child_of_sum(sums.size());
+  for (size_t rank = 0; rank < children.size(); ++rank) {
+    const Key& key = sums[rank].key;
+    children[rank] = {.kind = key.kind,
+                      .name = std::string(key.name),
+                      .figures = key.kind == Kind::kIdle ? IdleFigures(idle_ps_) : OpFigures(),
+                      .program_id = key.program_id,
+                      .scope_depth = node.scope_depth + (key.kind == Kind::kScope ? 1 : 0)};
+    child_of_sum[sums[rank].position] = &children[rank];
+  }
+  for (size_t member = 0; member < node.members.size(); ++member) {
+    if (OpNode* child = child_of_sum[sum_of_member[member]])
+      child->figures.Add(child->members.emplace_back(node.members[member])->OwnFigures());
   }
   for (OpNode& child : children) Finish(child);
-  return children;
+  return {sums.size(), std::move(children)};
 }
 
-std::vector<OpNode> OpTree::Instructions(const OpNode& node) {
+OpTree::Children OpTree::Instructions(const OpNode& node, size_t most) {
   if (node.op->children().empty()) return {};
   stored::OpList& list = instructions_.emplace_back();
   if (!list.ParseFromString(node.op->children()))
@@ -123,7 +139,8 @@ std::vector<OpNode> OpTree::Instructions(const OpNode& node) {
   }
   std::ranges::stable_sort(children, std::greater(),
                            [](const OpNode& child) { return child.figures.costs.flops; });
-  return children;
+  children.resize(std::min(most, children.size()));
+  return {static_cast<size_t>(list.ops_size()), std::move(children)};
 }
 
 }  // namespace hangar

@@ -40,12 +40,16 @@ class OpTree {
   OpTree(const OpTotals& totals, GroupBy group_by, bool exclude_idle);
 
   const OpNode& root() const { return root_; }
-  // Costliest first. They are valid while the tree is.
-  std::vector<OpNode> ChildrenOf(const OpNode& node);
+  struct Children {
+    size_t count = 0;
+    // Costliest first. They are valid while the tree is.
+    std::vector<OpNode> costliest;
+  };
+  Children ChildrenOf(const OpNode& node, size_t most);
 
  private:
-  std::vector<OpNode> Group(const OpNode& node) const;
-  std::vector<OpNode> Instructions(const OpNode& node);
+  Children Group(const OpNode& node, size_t most) const;
+  Children Instructions(const OpNode& node, size_t most);
 
   GroupBy group_by_;
   int64_t idle_ps_;

@@ -37,32 +37,48 @@ struct Measured {
   int64_t self_ps = 0;
   int64_t executions = 0;
 };
-using Times = absl::flat_hash_map<string_view, Measured>;
-
-// Fills in the ops that `times` names, summed over hosts and devices.
-void Measure(const JobProgram& program, Times& times) {
-  for (const auto& [host, entry] : program.members) {
-    for (const OpSide side : {OpSide::kAccelerators, OpSide::kCpu}) {
-      const auto summary = GetMessage<stored::OpSummary>(
-          *host->records, {RecordKind::kOpSummary, static_cast<uint8_t>(side)});
-      for (const stored::DeviceOpSummary& device : summary->devices()) {
-        const PackedRows<OpPart> parts(device.parts());
-        const PackedRows<OpCell> totals(device.totals());
-        for (size_t part = 0; part < parts.size(); ++part) {
-          const stored::Op& op = summary->ops(static_cast<int>(parts[part].op));
-          // Old producers give no program id.
-          const bool ours =
-              !op.has_program_id() || op.program_id() == entry->program().program_id();
-          const auto found = ours ? times.find(op.name()) : times.end();
-          if (found == times.end()) continue;
-          const OpCell cell = totals[part];
-          found->second.self_ps += cell.time_ps - cell.nested_ps;
-          found->second.executions += cell.executions;
-        }
+// The times of a program's ops, summed over hosts and devices.
+class OpTimes {
+ public:
+  static std::shared_ptr<const OpTimes> Of(const CaptureView& capture, const JobProgram& program) {
+    return capture.Recall(absl::StrCat(program.program.program_id(), " ", program.program.name()),
+                          [&] { return std::make_shared<OpTimes>(program); });
+  }
+  explicit OpTimes(const JobProgram& program) {
+    for (const auto& [host, entry] : program.members) {
+      for (const OpSide side : {OpSide::kAccelerators, OpSide::kCpu}) {
+        Add(*GetMessage<stored::OpSummary>(*host->records,
+                                           {RecordKind::kOpSummary, static_cast<uint8_t>(side)}),
+            entry->program().program_id());
       }
     }
   }
-}
+
+  Measured operator[](string_view op) const {
+    const auto found = times_.find(op);
+    return found == times_.end() ? Measured() : found->second;
+  }
+  size_t bytes() const { return 150 * times_.size(); }
+
+ private:
+  void Add(const stored::OpSummary& summary, uint64_t program_id) {
+    for (const stored::DeviceOpSummary& device : summary.devices()) {
+      const PackedRows<OpPart> parts(device.parts());
+      const PackedRows<OpCell> totals(device.totals());
+      for (size_t part = 0; part < parts.size(); ++part) {
+        const stored::Op& op = summary.ops(static_cast<int>(parts[part].op));
+        // Old producers give no program id.
+        if (op.has_program_id() && op.program_id() != program_id) continue;
+        const OpCell cell = totals[part];
+        Measured& measured = times_[op.name()];
+        measured.self_ps += cell.time_ps - cell.nested_ps;
+        measured.executions += cell.executions;
+      }
+    }
+  }
+
+  absl::flat_hash_map<std::string, Measured> times_;
+};
 
 // One line, whatever the names hold.
 void AppendLine(string_view line, std::string& text) {
@@ -76,24 +92,20 @@ void AppendLine(string_view line, std::string& text) {
 
 class TextWriter {
  public:
-  TextWriter(const JobProgram& job_program, const hlo::Program& program)
-      : job_program_(job_program), program_(program) {}
+  TextWriter(const hlo::Program& program, const OpTimes& times)
+      : program_(program), times_(times) {}
 
   // Writes instructions from position `begin` on, and returns the position after the last.
   int64_t Write(int64_t begin, int64_t end, size_t room_bytes, std::string& text) {
     const std::vector<hlo::Computation>& computations = program_.computations();
-    std::vector<const hlo::Instruction*> page;
+
     auto computation =
         std::ranges::upper_bound(computations, begin, {}, &hlo::Computation::first_position) - 1;
-    for (int64_t position = begin; position < end; ++position) {
-      while (position - computation->first_position >= std::ssize(computation->instructions))
+    for (; begin < end && text.size() <= room_bytes; ++begin) {
+      while (begin - computation->first_position >= std::ssize(computation->instructions))
         ++computation;
-      times_[page.emplace_back(&computation->instructions[position - computation->first_position])
-                 ->name()];
-    }
-    Measure(job_program_, times_);
-    for (const hlo::Instruction* instruction : page) {
-      if (text.size() > room_bytes) break;
+      const hlo::Instruction* instruction =
+          &computation->instructions[begin - computation->first_position];
       const hlo::Computation& parent = *instruction->parent;
       if (instruction == &parent.instructions.front()) {
         if (!text.empty() || begin > 0) text += '\n';
@@ -103,14 +115,11 @@ class TextWriter {
                               LineOf(*instruction, hlo::Operands::kNames)),
                  text);
       if (instruction == &parent.instructions.back()) text += "}\n";
-      ++begin;
     }
     return begin;
   }
 
   void WriteAlone(const hlo::Instruction& instruction, std::string& text) {
-    times_[instruction.name()];
-    Measure(job_program_, times_);
     AppendLine(LineOf(instruction, hlo::Operands::kWithShapes), text);
   }
 
@@ -125,9 +134,8 @@ class TextWriter {
                         comment);
   }
 
-  const JobProgram& job_program_;
   const hlo::Program& program_;
-  Times times_;
+  const OpTimes& times_;
 };
 
 const JobProgram& Choose(const std::vector<JobProgram>& programs, const Request& request,
@@ -145,16 +153,13 @@ const JobProgram& Choose(const std::vector<JobProgram>& programs, const Request&
        Shorten(op, 200), "; `hangar hlo` or ListPrograms shows those that there are");
 }
 
-void AddNeighbours(const JobProgram& program, const hlo::Instruction& op, const Request& request,
+void AddNeighbours(const OpTimes& times, const hlo::Instruction& op, const Request& request,
                    v1::GetProgramResponse& response) {
   v1::Neighbours& graph = *response.mutable_neighbours();
   const bool cut =
       hlo::FindNeighbours(op, std::max(1, request.radius()), request.into_fusions(), graph);
   Diagnose(response, "neighbours_cut", cut ? 1 : 0,
            "Only the nearest 1,000 ops are shown; ask for a smaller radius.");
-  Times times;
-  for (const v1::Neighbours::Node& node : graph.nodes()) times[node.name()];
-  Measure(program, times);
   for (v1::Neighbours::Node& node : *graph.mutable_nodes()) {
     if (times[node.name()].executions > 0) node.set_time_ps(times[node.name()].self_ps);
   }
@@ -188,7 +193,8 @@ NextPage ReportProgram(const CaptureView& capture, const Request& request, const
 
   *response.mutable_program() = chosen.program;
   std::string& text = *response.mutable_text();
-  TextWriter writer(chosen, program);
+  const auto times = OpTimes::Of(capture, chosen);
+  TextWriter writer(program, *times);
   if (request.page_token().empty() && name.empty()) {
     AppendLine(absl::StrCat("HloModule ", program.name()), text);
     parsed->memory.Describe(
@@ -197,7 +203,7 @@ NextPage ReportProgram(const CaptureView& capture, const Request& request, const
         *response.mutable_memory_spaces());
   } else if (request.page_token().empty() && op != nullptr) {
     writer.WriteAlone(*op, text);
-    AddNeighbours(chosen, *op, request, response);
+    AddNeighbours(*times, *op, request, response);
   }
   if (!name.empty() && computation == nullptr) return std::nullopt;
   const int64_t first = name.empty() ? 0 : computation->first_position;

@@ -75,10 +75,48 @@ std::string Verdict(const v1::GetStepStatsResponse& response, size_t whole_steps
 
 class StepReport : public JobSteps {
  public:
-  StepReport(const CaptureView& capture, StepRange range)
-      : JobSteps(capture, range), capture_(capture) {}
+  StepReport(const CaptureView& capture, StepRange range) : JobSteps(capture, range) {
+    Summarise(capture, summary_);
+  }
 
-  void Summarise(v1::GetStepStatsResponse& response) const {
+  // What every page says.
+  const v1::GetStepStatsResponse& summary() const { return summary_; }
+  size_t bytes() const {
+    // With the hosts' tables, which it keeps alive.
+    size_t rows = 0;
+    for (const StepTables& host : hosts())
+      rows += host.device_steps.size() + host.host_steps.size();
+    return steps().size() * sizeof(JobStep) + 50 * rows;
+  }
+
+  void Fill(const CaptureView& capture, size_t index, v1::Step& out) const {
+    const JobStep& step = steps()[index];
+    const StepTables& slowest = hosts()[step.slowest.host];
+    const int64_t id = slowest.host_steps[step.slowest.host_step].step;
+    out.set_name(slowest.names->name(id));
+    out.set_step_number(slowest.names->number(id));
+    out.set_partial(step.partial);
+    SetTimes(SlowestRow(step.slowest), capture.hosts[step.slowest.host].offset_ps, out);
+    if (const std::optional<int64_t> period_ps = PeriodPs(index)) out.set_period_ps(*period_ps);
+    for (const JobStep::Member member : step.members) {
+      const StepTables& tables = hosts()[member.host];
+      const HostView& view = capture.hosts[member.host];
+      v1::Step::Host& host = *out.add_hosts();
+      host.set_name(view.name());
+      SetTimes(SlowestRow(member), view.offset_ps, host);
+      if (const auto last = LastToArrive(member)) host.set_collective_ps(last->collective_ps);
+      const HostStep host_step = tables.host_steps[member.host_step];
+      for (int64_t position = host_step.first_device; position < host_step.end_device; ++position) {
+        const DeviceStep row = tables.device_steps[position];
+        v1::Step::Device& device = *host.add_devices();
+        device.set_name(tables.summary->devices(static_cast<int>(row.device)));
+        SetTimes(row, view.offset_ps, device);
+      }
+    }
+  }
+
+ private:
+  void Summarise(const CaptureView& capture, v1::GetStepStatsResponse& response) const {
     response.set_step_count(static_cast<int64_t>(steps().size()));
     for (const StepTables& host : hosts()) {
       if (response.source() == v1::STEP_SOURCE_UNSPECIFIED && host.host_steps.size() > 0)
@@ -113,39 +151,10 @@ class StepReport : public JobSteps {
     *response.mutable_duration() = SpreadOf(durations_ps);
     if (!periods_ps.empty()) *response.mutable_period() = SpreadOf(periods_ps);
     response.set_verdict(Verdict(response, durations_ps.size()));
-    if (capture_.hosts.size() > 1) FindStraggler(capture_, *this, response);
+    if (capture.hosts.size() > 1) FindStraggler(capture, *this, response);
   }
 
-  size_t size() const { return steps().size(); }
-
-  void Fill(size_t index, v1::Step& out) const {
-    const JobStep& step = steps()[index];
-    const StepTables& slowest = hosts()[step.slowest.host];
-    const int64_t id = slowest.host_steps[step.slowest.host_step].step;
-    out.set_name(slowest.names->name(id));
-    out.set_step_number(slowest.names->number(id));
-    out.set_partial(step.partial);
-    SetTimes(SlowestRow(step.slowest), capture_.hosts[step.slowest.host].offset_ps, out);
-    if (const std::optional<int64_t> period_ps = PeriodPs(index)) out.set_period_ps(*period_ps);
-    for (const JobStep::Member member : step.members) {
-      const StepTables& tables = hosts()[member.host];
-      const HostView& view = capture_.hosts[member.host];
-      v1::Step::Host& host = *out.add_hosts();
-      host.set_name(view.name());
-      SetTimes(SlowestRow(member), view.offset_ps, host);
-      if (const auto last = LastToArrive(member)) host.set_collective_ps(last->collective_ps);
-      const HostStep host_step = tables.host_steps[member.host_step];
-      for (int64_t position = host_step.first_device; position < host_step.end_device; ++position) {
-        const DeviceStep row = tables.device_steps[position];
-        v1::Step::Device& device = *host.add_devices();
-        device.set_name(tables.summary->devices(static_cast<int>(row.device)));
-        SetTimes(row, view.offset_ps, device);
-      }
-    }
-  }
-
- private:
-  const CaptureView& capture_;
+  v1::GetStepStatsResponse summary_;
 };
 
 }  // namespace
@@ -155,13 +164,15 @@ NextPage ReportSteps(const CaptureView& capture, const v1::GetStepStatsRequest& 
   // A step of many hosts is as large as that many steps.
   PageBudget budget(request.page_size(),
                     std::clamp<int64_t>(4000 / std::ssize(capture.hosts), 20, 1000), 20'000);
-  const StepReport report(capture, StepRange::Of(request).value_or(StepRange()));
-  report.Summarise(response);
+  const auto report = capture.Recall(capture.question, [&] {
+    return std::make_shared<StepReport>(capture, StepRange::Of(request).value_or(StepRange()));
+  });
+  response.MergeFrom(report->summary());
   budget.Reserve(response.ByteSizeLong());
-  for (int64_t index = cursor.index; static_cast<size_t>(index) < report.size(); ++index) {
+  for (int64_t index = cursor.index; index < response.step_count(); ++index) {
     if (budget.full()) return Cursor{index};
     v1::Step& step = *response.add_steps();
-    report.Fill(index, step);
+    report->Fill(capture, index, step);
     budget.Count(step);
   }
   return std::nullopt;

@@ -52,7 +52,12 @@ void Job::ForEach(size_t count, absl::FunctionRef<void(size_t)> body) const {
   if (count == 1) {
     attempt(0);
   } else {
-    tbb::parallel_for(size_t{0}, count, attempt, tbb::simple_partitioner());
+    // Few pieces may differ much in size, and many are not worth a task each.
+    const tbb::blocked_range<size_t> all(0, count, 1 + count / (256 * StreamWidth()));
+    const auto run = [&](const tbb::blocked_range<size_t>& part) {
+      for (size_t index = part.begin(); index < part.end(); ++index) attempt(index);
+    };
+    tbb::parallel_for(all, run, tbb::simple_partitioner());
   }
   if (failure) std::rethrow_exception(failure);
 }

@@ -1,6 +1,8 @@
 // What analysis leaves behind for a host: immutable records under small keys.
 #pragma once
 
+#include <google/protobuf/arena.h>
+
 #include <compare>
 #include <cstdint>
 #include <memory>
@@ -31,7 +33,7 @@ enum class RecordKind : uint8_t {
   kPrograms = 14,       // stored::ProgramList
   kProgramMemory = 15,  // stored::ProgramMemoryList
   kParsedHlo = 16,      // never stored; names a program in the cache, by where it begins
-
+  kAnswer = 17,  // never stored; names a report's work in the cache, by a hash of the question
 };
 
 struct RecordKey {
@@ -65,6 +67,8 @@ class RecordSink {
   virtual void Put(RecordKey key, std::string value) = 0;
   // Offers what RecordSource::Memoise would otherwise have to make again.
   virtual void Remember(RecordKey /*key*/, const Parsed& /*parsed*/) {}
+  // If true, what it is offered need not be put as well.
+  virtual bool never_forgets() const { return false; }
 };
 
 // The files of a host. Stored in keys.
@@ -98,18 +102,39 @@ void PutMessage(RecordSink& sink, RecordKey key, const Message& message) {
   sink.Put(key, Compress(message.SerializeAsString()));
 }
 
+// A message of many parts is made and freed much faster on an arena.
+template <typename Message>
+std::shared_ptr<Message> NewOnArena(const Message& kind = Message::default_instance()) {
+  google::protobuf::ArenaOptions options;
+  options.max_block_size = size_t{256} << 10;
+  const auto arena = std::make_shared<google::protobuf::Arena>(options);
+  return {arena, kind.New(arena.get())};
+}
+
+// About the memory of a parsed message.
+constexpr size_t ParsedBytes(size_t serialised_bytes) { return 3 * serialised_bytes + 1024; }
+
+// Like PutMessage, but the first GetMessage need not parse it.
+template <typename Message>
+void PutAndRemember(RecordSink& sink, RecordKey key, const std::shared_ptr<Message>& message) {
+  if (!sink.never_forgets()) PutMessage(sink, key, *message);
+  sink.Remember(key, {message, ParsedBytes(message->GetCachedSize())});
+}
+
 // Reads what PutMessage stored, as a `View` made from the message. A key must
 // always be read as the same view.
 template <typename Message, typename View = Message>
 std::shared_ptr<const View> GetMessage(const RecordSource& source, RecordKey key) {
   return std::static_pointer_cast<const View>(source.Memoise(key, [&]() -> Parsed {
+    constexpr bool kAsItIs = std::is_same_v<Message, View>;
     const std::string bytes = Decompress(source.Get(key).bytes);
-    Message message;
-    if (!message.ParseFromString(bytes)) {
-      Fail(Code::kDataLoss, "a stored ", message.GetTypeName(),
+    const auto message = kAsItIs ? NewOnArena<Message>() : std::make_shared<Message>();
+    if (!message->ParseFromString(bytes)) {
+      Fail(Code::kDataLoss, "a stored ", message->GetTypeName(),
            " is damaged; push the capture again");
     }
-    return {std::make_shared<const View>(std::move(message)), 3 * bytes.size() + 1024};
+    if (kAsItIs) return {message, ParsedBytes(bytes.size())};
+    return {std::make_shared<const View>(std::move(*message)), ParsedBytes(bytes.size())};
   }));
 }
 

@@ -50,9 +50,11 @@ string_view TextPool::Repair(string_view bytes) {
   return Keep(ToUtf8(bytes));
 }
 
-string_view TextPool::Keep(std::string text) {
+string_view TextPool::Keep(string_view text) {
+  if (text.empty()) return {};
   const std::lock_guard lock(keeping_);
-  return kept_.emplace_back(std::move(text));
+  char* const copy = static_cast<char*>(kept_.allocate(text.size(), 1));
+  return {copy, text.copy(copy, text.size())};
 }
 
 TextId TextPool::Add(absl::Span<const string_view> texts) {
@@ -63,9 +65,11 @@ TextId TextPool::Add(absl::Span<const string_view> texts) {
 }
 
 TextId TextPool::Intern(string_view bytes) {
-  const std::lock_guard lock(numbering_);
-  const auto [entry, added] = ids_.try_emplace(bytes, texts_.size());
-  if (added) texts_.push_back(Repair(bytes));
+  // The map itself goes by the low bits.
+  Shard& shard = shards_[(absl::Hash<string_view>()(bytes) >> 48) % shards_.size()];
+  const std::lock_guard lock(shard.mutex);
+  const auto [entry, added] = shard.ids.try_emplace(bytes);
+  if (added) entry->second = Add({Repair(bytes)});
   return entry->second;
 }
 

@@ -1,9 +1,10 @@
 // Text from a capture: repaired to UTF-8, owned where needed, and numbered.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
-#include <deque>
+#include <memory_resource>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -47,8 +48,8 @@ class TextPool {
  public:
   // Returns `bytes` if they are UTF-8, and else a repaired copy.
   string_view Repair(string_view bytes);
-  // Keeps `text` for as long as the pool lives.
-  string_view Keep(std::string text);
+  // A copy that lives as long as the pool.
+  string_view Keep(string_view text);
   // Numbers repaired `texts` consecutively, and returns the first number.
   TextId Add(absl::Span<const string_view> texts);
   // Repairs and numbers `bytes`, once for each distinct value.
@@ -58,11 +59,18 @@ class TextPool {
   int64_t repaired_count() const { return repaired_count_; }
 
  private:
+  // Threads that intern many texts seldom meet in one.
+  struct alignas(64) Shard {
+    std::mutex mutex;
+    absl::flat_hash_map<string_view, TextId> ids;
+  };
+
+  std::array<Shard, 64> shards_;
   std::mutex numbering_;
   std::vector<string_view> texts_ = {""};
-  absl::flat_hash_map<string_view, TextId> ids_;
+
   std::mutex keeping_;
-  std::deque<std::string> kept_;
+  std::pmr::monotonic_buffer_resource kept_;
   std::atomic<int64_t> repaired_count_ = 0;
 };
 

@@ -102,7 +102,7 @@ class Hlo : public ReportCommand {
       for (bool more = true;
            more && space.live_at_peak_size() < std::min<int64_t>(most, space.live_count());) {
         request.set_skip_buffers(space.live_at_peak_size());
-        request.set_max_buffers(std::min(100, most - space.live_at_peak_size()));
+        request.set_max_buffers(most - space.live_at_peak_size());
         v1::GetProgramResponse next;
         Call(request, next);
         more = !next.memory_spaces(index).live_at_peak().empty();

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   // Buffers that come and go, such as gRPC's, would otherwise be faulted in again and again.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
   // Each thread that has served a call would otherwise keep a heap of its own.
   mallopt(M_ARENA_MAX, get_nprocs() + 1);
   hangar::LogToStandardError();

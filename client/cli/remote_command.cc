@@ -1,5 +1,7 @@
 #include "client/cli/remote_command.h"
 
+#include <sys/resource.h>
+
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
@@ -86,6 +88,11 @@ CaptureSnapshot ReportCommand::ReadFiles(const std::string& path, const Needs& n
   if (runs.size() > 1)
     throw UsageError(
         absl::StrCat(path, " holds ", runs.size(), " runs; name one, such as ", runs.back().path));
+  // Each host's file stays open, and there may be more than the usual limit.
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
   return AnalyseFiles(ToUtf8(path), runs.front().files, needs, file_options_, Job());
 }
 

@@ -34,7 +34,7 @@ function space(program, {id, peakBytes, timelineBytes = [], timelineInstruction,
 
 /** @param {import('./route.js').Place} place @param {AbortSignal} signal */
 export async function memory({capture, page}, signal) {
-  const reply = await call('GetMemoryProfile', {captureId: capture, pageToken: page}, signal);
+  const reply = await call('GetMemoryProfile', {captureId: capture, pageSize: 20, pageToken: page}, signal);
   const cards = [(reply.allocators || []).map(allocator),
     (reply.programs || []).flatMap(({program, memorySpaces = []}) => memorySpaces.map((each) => space(program, each)))].flat();
   return [
