@@ -30,6 +30,11 @@ add_subdirectory(storage)
 add_subdirectory(service)
 add_subdirectory(client)
 add_subdirectory(deploy)
+
+add_custom_target(hangar_layers
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${PROJECT_SOURCE_DIR}/cmake/layers.cmake
+  COMMENT "Checking what each folder includes")
+add_dependencies(hangar hangar_layers)
 if(HANGAR_TESTS)
   add_subdirectory(tests/fuzz)
   add_subdirectory(tests/unit)

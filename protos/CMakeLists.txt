@@ -1,10 +1,9 @@
-set(messages
-  hangar/v1/captures hangar/v1/common hangar/v1/compare hangar/v1/export hangar/v1/fields
-  hangar/v1/memory hangar/v1/ops hangar/v1/pipeline hangar/v1/programs hangar/v1/steps hangar/v1/trace
-  hangar/stored/catalog hangar/stored/summaries hangar/stored/timeline
-  outside/chunk outside/hlo outside/op_profile outside/profiler_service outside/xplane)
-set(services hangar/v1/hangar outside/reflection_v1 outside/reflection_v1alpha)
 file(GLOB_RECURSE all_protos CONFIGURE_DEPENDS *.proto)
+set(services hangar/v1/hangar outside/reflection_v1 outside/reflection_v1alpha)
+file(GLOB_RECURSE messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.proto)
+list(TRANSFORM messages REPLACE "\\.proto$" "")
+# gRPC has the health service's code.
+list(REMOVE_ITEM messages ${services} outside/health)
 
 # Sets `sources` to the files that protoc makes of the named protos, with any further arguments.
 function(generate names suffixes)

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "hangar/v1/hangar.pb.h"
 #include "service/catalog_queries.h"
 #include "service/names.h"
 #include "service/queries.h"
@@ -12,6 +13,9 @@ namespace hangar {
 namespace {
 
 using google::protobuf::Message;
+
+// The file has only the service, so nothing else makes the linker keep its descriptor.
+[[gnu::used]] const void* const kServiceFile = &descriptor_table_hangar_2fv1_2fhangar_2eproto;
 
 std::shared_ptr<const CaptureSnapshot> CaptureIn(const Store& store, const Message& request) {
   return OpenCapture(store, request.GetReflection()->GetString(
@@ -25,6 +29,14 @@ const Request* As(const Message& request) {
 }
 
 }  // namespace
+
+const google::protobuf::ServiceDescriptor& Api() {
+  return *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName("hangar.v1.Hangar");
+}
+
+std::shared_ptr<Message> NewMessage(const google::protobuf::Descriptor* type) {
+  return NewOnArena(*google::protobuf::MessageFactory::generated_factory()->GetPrototype(type));
+}
 
 void HandleUnary(Ingest& ingest, const Message& request, Message& response, const Job& job) {
   Store& store = ingest.store();

@@ -6,6 +6,9 @@
 
 namespace hangar {
 
+const google::protobuf::ServiceDescriptor& Api();
+std::shared_ptr<google::protobuf::Message> NewMessage(const google::protobuf::Descriptor* type);
+
 // `response` must be of the type that answers `request`.
 void HandleUnary(Ingest& ingest, const google::protobuf::Message& request,
                  google::protobuf::Message& response, const Job& job);

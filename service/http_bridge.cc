@@ -6,7 +6,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "analysis/reports/figures.h"
-#include "hangar/v1/hangar.grpc.pb.h"
 #include "service/handlers.h"
 #include "service/names.h"
 
@@ -15,16 +14,8 @@ namespace {
 
 using google::protobuf::Message;
 
-// The file has only the service, so nothing else makes the linker keep its descriptor.
-[[gnu::used]] const void* const kServiceFile = &descriptor_table_hangar_2fv1_2fhangar_2eproto;
-
 constexpr size_t kMaxRequestBytes = 4 << 20;
 constexpr size_t kPieceBytes = 256 << 10;
-
-std::shared_ptr<Message> NewMessage(const google::protobuf::Descriptor* type) {
-  return std::shared_ptr<Message>(
-      google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
-}
 
 // Passes the body to `take`, in large pieces.
 void ReadBody(const httplib::Request& request, const httplib::ContentReader& body, const Job& job,
@@ -109,11 +100,6 @@ void StreamFile(Ingest& ingest, const std::shared_ptr<const Message>& question,
 }
 
 }  // namespace
-
-const google::protobuf::MethodDescriptor* FindMethod(const std::string& name) {
-  return google::protobuf::DescriptorPool::generated_pool()->FindMethodByName(
-      absl::StrCat(v1::Hangar::service_full_name(), ".", name));
-}
 
 void Bridge(Ingest& ingest, const google::protobuf::MethodDescriptor& method,
             const httplib::Request& request, const httplib::ContentReader& body,

@@ -10,9 +10,6 @@
 
 namespace hangar {
 
-// Null if the API has none of that name.
-const google::protobuf::MethodDescriptor* FindMethod(const std::string& name);
-
 // Failures throw. Once `stopping` is set, what streams is cut off.
 void Bridge(Ingest& ingest, const google::protobuf::MethodDescriptor& method,
             const httplib::Request& request, const httplib::ContentReader& body,

@@ -4,6 +4,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "service/address.h"
+#include "service/handlers.h"
 #include "service/http_bridge.h"
 #include "service/names.h"
 #include "service/web_files.h"
@@ -28,12 +30,6 @@ std::unique_ptr<httplib::Server> NewServer(const AccessOptions& options) {
   if (!options.client_ca.empty())
     SSL_CTX_set_verify(server->ssl_context(), SSL_VERIFY_PEER, nullptr);
   return server;
-}
-
-// Of "host", "host:port" or "[host]:port".
-std::string HostIn(string_view address) {
-  return std::string(absl::ConsumePrefix(&address, "[") ? address.substr(0, address.find(']'))
-                                                        : address.substr(0, address.find(':')));
 }
 
 int HttpStatusOf(Code code) {
@@ -102,15 +98,16 @@ class HttpFront::Routes {
 
  private:
   static const google::protobuf::MethodDescriptor* MethodOf(const Request& request) {
-    return absl::StartsWith(request.path, kBridge) ? FindMethod(request.path.substr(kBridge.size()))
-                                                   : nullptr;
+    return absl::StartsWith(request.path, kBridge)
+               ? Api().FindMethodByName(request.path.substr(kBridge.size()))
+               : nullptr;
   }
 
   // Another site's page reaches this server either with its own Origin, or through a name of its
   // own that it points here. With TLS, the certificate stops the second.
   void CheckSite(const Request& request) const {
     const std::string address = request.get_header_value("Host");
-    const std::string host = HostIn(address);
+    const std::string host = Address(address).bare_host();
     in6_addr parsed{};
     std::array<char, 256> own_name{};
     gethostname(own_name.data(), own_name.size() - 1);
@@ -171,16 +168,17 @@ class HttpFront::Routes {
 
 HttpFront::HttpFront(const std::string& listen, const AccessOptions& options, const Gate& gate,
                      Ingest& ingest, Metrics& metrics)
-    : routes_(std::make_unique<Routes>(HostIn(listen), options, gate, ingest, metrics)) {
+    : routes_(
+          std::make_unique<Routes>(Address(listen).bare_host(), options, gate, ingest, metrics)) {
   httplib::Server& server = *routes_->server;
-  const std::string name = listen.substr(0, listen.rfind(':'));
-  int port = std::stoi(listen.substr(name.size() + 1));
-  if (port == 0 ? (port = server.bind_to_any_port(HostIn(listen))) < 0
-                : port > UINT16_MAX || !server.bind_to_port(HostIn(listen), port)) {
+  const Address address(listen);
+  int port = address.port.value_or(-1);
+  if (port == 0) port = server.bind_to_any_port(address.bare_host());
+  if (port < 0 || (address.port != 0 && !server.bind_to_port(address.bare_host(), port))) {
     Fail(Code::kUnavailable, "cannot listen on ", listen,
          " for HTTP; choose another address with --http-listen");
   }
-  url_ = absl::StrCat(options.encrypts() ? "https://" : "http://", name, ":", port);
+  url_ = absl::StrCat(options.encrypts() ? "https://" : "http://", address.WithPort(port));
   thread_ = std::jthread([&server] { server.listen_after_bind(); });
 }
 

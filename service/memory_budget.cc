@@ -16,23 +16,17 @@ namespace {
 // A capture that would take more than this is analysed on disk, whatever the budget.
 constexpr int64_t kMostInMemory = int64_t{3} << 30;
 
-// The pages of files that the process has mapped and touched.
-int64_t MappedBytes() {
-  int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE);
-}
-
 // Keeps large arrays on disk, and only so much of them resident.
 class OnDisk {
  public:
   OnDisk(MemoryBudget::Grant grant, const std::string& scratch, int64_t resident_bytes)
       : grant_(std::move(grant)),
         spill_(scratch),
-        watcher_([most = MappedBytes() + resident_bytes](const std::stop_token& stop) {
+        watcher_([most = ProcessMemory::Now().mapped_bytes +
+                         resident_bytes](const std::stop_token& stop) {
           for (; !stop.stop_requested();
                std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
-            if (MappedBytes() > most) Spill::Release();
+            if (ProcessMemory::Now().mapped_bytes > most) Spill::Release();
           }
         }) {}
 
@@ -43,6 +37,12 @@ class OnDisk {
 };
 
 }  // namespace
+
+ProcessMemory ProcessMemory::Now() {
+  int64_t size = 0, resident = 0, mapped = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident >> mapped;
+  return {resident * sysconf(_SC_PAGESIZE), mapped * sysconf(_SC_PAGESIZE)};
+}
 
 int64_t DefaultMemoryBudget() {
   int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -81,7 +81,7 @@ MemoryBudget::Grant MemoryBudget::Admit(const CaptureSize& size, const Job& job)
 
 MemoryBudget::Grant MemoryBudget::Take(int64_t bytes, const Job& job) {
   std::unique_lock lock(mutex_);
-  const auto place = waiting_.insert(waiting_.end(), bytes);
+  const auto place = waiting_.emplace(waiting_.end());
   const absl::Cleanup leave = [&] {
     waiting_.erase(place);
     changed_.notify_all();

@@ -6,10 +6,19 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <variant>
 
 #include "analysis/formats/xspace_decoder.h"
 
 namespace hangar {
+
+struct ProcessMemory {
+  static ProcessMemory Now();
+
+  int64_t resident_bytes = 0;
+  // Of that, the pages of files.
+  int64_t mapped_bytes = 0;
+};
 
 // Half of what the machine has, or of what the process's cgroup allows.
 int64_t DefaultMemoryBudget();
@@ -36,8 +45,8 @@ class MemoryBudget {
   std::mutex mutex_;
   std::condition_variable changed_;
   int64_t free_bytes_;
-  // What each waiter wants, first come first.
-  std::list<int64_t> waiting_;
+  // First come first.
+  std::list<std::monostate> waiting_;
 };
 
 }  // namespace hangar

@@ -5,10 +5,8 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
-#include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "service/retention.h"
 
@@ -49,8 +47,6 @@ std::string Metrics::Scrape(Ingest& ingest) {
   const auto captures = ingest.store().Store::List();
   int64_t bytes = 0;
   for (const auto& capture : captures) bytes += StoredBytes(capture->entry);
-  int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
   gauge("hangar_captures", "Captures in the store, or hosts in a replica's cache.",
         captures.size());
   gauge("hangar_stored_bytes", "The disk that they take.", bytes);
@@ -58,7 +54,7 @@ std::string Metrics::Scrape(Ingest& ingest) {
         std::filesystem::space(ingest.store().directory().scratch()).available);
   gauge("hangar_uploads_in_flight", "Uploads that are being received or analysed.",
         ingest.upload_count());
-  gauge("process_resident_memory_bytes", "Resident memory.", pages * sysconf(_SC_PAGESIZE));
+  gauge("process_resident_memory_bytes", "Resident memory.", ProcessMemory::Now().resident_bytes);
   return prometheus::TextSerializer().Serialize(state_->registry.Collect());
 }
 

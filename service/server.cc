@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "service/address.h"
 #include "service/grpc_service.h"
 #include "service/http_front.h"
 #include "service/reflection.h"
@@ -73,10 +74,10 @@ Server::Server(const ServerOptions& options) {
              : "");
   }
   state_->server->GetHealthCheckService()->SetServingStatus("hangar.v1.Hangar", true);
-  address_ = absl::StrCat(options.listen.substr(0, options.listen.rfind(':')), ":", port);
+  const Address asked(options.listen);
+  address_ = asked.WithPort(port);
 
-  const std::string next_port =
-      absl::StrCat("127.0.0.1:", options.listen.ends_with(":0") ? 0 : port + 1);
+  const std::string next_port = absl::StrCat("127.0.0.1:", asked.port == 0 ? 0 : port + 1);
   try {
     state_->http.emplace(options.http_listen.empty() ? next_port : options.http_listen,
                          options.access, state_->gate, state_->ingest, state_->metrics);

@@ -32,7 +32,7 @@ install_seaweedfs() {
 }
 
 # Runs a command in a network of its own: profilers and XProf listen on every interface.
-only_loopback() { unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"; }
+only_loopback() { "$root/tests/isolate.sh" --net sh -c 'ip link set lo up && exec "$@"' sh "$@"; }
 
 "$root/deploy/install-packages.sh" ca-certificates chromium curl file fonts-dejavu-core graphviz haproxy iproute2 jq openssl libgtest-dev python3-venv zstd
 mapfile -t requirements <"$root/tests/requirements.txt"

@@ -208,13 +208,18 @@ void JoinShare(const Trace& trace, const LargeVector<End>& ends, size_t share, s
     uint32_t last;
     uint32_t launches;
   };
-  absl::flat_hash_map<uint64_t, Ring> rings;
+  absl::flat_hash_map<uint64_t, Ring, std::identity> rings;
   // Most flows have two ends.
   rings.reserve(ends.size() / shares / 2);
   std::vector<uint32_t> relaunched;
+  const auto is_ours = [&](const End& end) { return (end.key >> 56) % shares == share; };
+  constexpr size_t kAhead = 48;
   for (uint32_t index = 0; index < ends.size(); ++index) {
     const End& end = ends[index];
-    if (end.key % shares != share) continue;
+    // The map goes by the low bits. It is far larger than the processor's caches.
+    if (index + kAhead < ends.size() && is_ours(ends[index + kAhead]))
+      rings.prefetch(ends[index + kAhead].key);
+    if (!is_ours(end)) continue;
     Ring& ring = rings.try_emplace(end.key, Ring{index, 0}).first->second;
     flows.next[index] = index;
     std::swap(flows.next[index], flows.next[std::exchange(ring.last, index)]);

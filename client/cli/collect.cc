@@ -16,16 +16,14 @@ class Collect : public UploadCommand {
  public:
   void Declare(Arguments& arguments) override {
     arguments.Texts("WORKER", workers_, "Each as HOST:PORT, where it called start_server");
-    arguments.Time("--duration", duration_ps_, "How long to profile; by default 2s");
+    arguments.Duration("--duration", duration_, "How long to profile; by default 2s");
     arguments.Flag("--python", python_calls_, "Record Python calls too, which slows the job");
     DeclareUpload(arguments, "The capture's id; by default made from the time");
   }
 
   int Run() override {
     CheckGivenName(id_);
-    const std::chrono::milliseconds duration(duration_ps_.value_or(2'000'000'000'000) /
-                                             1'000'000'000);
-    if (duration.count() <= 0)
+    if (duration_.count() <= 0)
       throw UsageError("--duration must be at least 1ms, and have its unit, as in 2s");
     // The workers are not disturbed for a server that is away.
     Ask<v1::ListCapturesResponse>(v1::ListCapturesRequest(), 1);
@@ -36,7 +34,7 @@ class Collect : public UploadCommand {
     // Time for each to get its request, so that all start together.
     const ProfileOptions options{session,
                                  std::chrono::system_clock::now() + std::chrono::milliseconds(500),
-                                 duration, python_calls_};
+                                 duration_, python_calls_};
     std::map<std::string, std::future<HostFile>> profiles;
     for (const std::string& worker : std::set(workers_.begin(), workers_.end())) {
       profiles[worker] =
@@ -72,7 +70,7 @@ class Collect : public UploadCommand {
   }
 
   std::vector<std::string> workers_;
-  std::optional<int64_t> duration_ps_;
+  std::chrono::milliseconds duration_ = ProfileOptions().duration;
   bool python_calls_ = false;
 };
 

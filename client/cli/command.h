@@ -1,9 +1,12 @@
 // What a subcommand is made of. It keeps the argument parser's large header in one file.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -43,6 +46,8 @@ class Arguments {
   void Integers(const std::string& name, std::vector<int64_t>& values, const std::string& help);
   // Picoseconds, or a number with a unit such as "1.5ms".
   void Time(const std::string& name, std::optional<int64_t>& value_ps, const std::string& help);
+  // The same, in whole milliseconds.
+  void Duration(const std::string& name, std::chrono::milliseconds& value, const std::string& help);
   // A number with a unit such as "512MiB" or "2GB".
   void Bytes(const std::string& name, int64_t& value, const std::string& help);
   // Each given as KEY=VALUE.
@@ -63,8 +68,16 @@ class Command {
   virtual int Run() = 0;
 };
 
+struct CommandEntry {
+  const char* name;
+  // Null for a group of commands.
+  std::unique_ptr<Command> (*make)();
+  const char* summary;
+  const char* example;
+};
+
 // Parses the command line and runs the command. Returns the exit status.
-int RunCommandLine(int argc, char** argv);
+int RunCommandLine(std::span<const CommandEntry> entries, int argc, char** argv);
 
 // The names that a choice of these values has.
 template <typename Value>

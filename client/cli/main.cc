@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "client/cli/command.h"
+#include "client/cli/commands.h"
 #include "service/logging.h"
 
 int main(int argc, char** argv) {
@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   // Each thread that has served a call would otherwise keep a heap of its own.
   mallopt(M_ARENA_MAX, get_nprocs() + 1);
   hangar::LogToStandardError();
-  const int status = hangar::RunCommandLine(argc, argv);
+  const int status = hangar::RunCommandLine(hangar::kCommands, argc, argv);
   const bool written = std::cout.flush() && std::fflush(stdout) == 0;
   if (!written) std::perror("hangar: cannot write the output");
   // Tearing down gRPC and the thread pool would take longer than most commands do.

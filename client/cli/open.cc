@@ -7,6 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "client/cli/commands.h"
 #include "client/cli/debug_arguments.h"
+#include "client/cli/pusher.h"
 #include "client/cli/remote_command.h"
 #include "client/cli/runs.h"
 #include "client/cli/stop_signals.h"
@@ -70,12 +71,10 @@ class Open : public Command {
     header.set_allow_partial(allow_partial_);
     for (const RunFiles& run : runs) {
       header.set_capture_id(run.DefaultId());
-      for (const HostFile& file : run.files) {
-        header.set_host(file.host);
-        const absl::Status status = client.Upload(header, file.path).status();
-        if (!status.ok()) PrintError(absl::StrCat(file.path, ": ", status.message()));
-        any |= status.ok();
-      }
+      PushHosts(client, header, run.files, [&](const HostFile& file, const PushOutcome& outcome) {
+        if (!outcome.ok()) PrintError(absl::StrCat(file.path, ": ", outcome.status().message()));
+        any |= outcome.ok();
+      });
     }
     return any;
   }

@@ -21,18 +21,14 @@ class Push : public UploadCommand {
 
   int Run() override {
     int status = 0;
-    for (const RunFiles& run : PlanRuns()) {
-      for (const HostFile& file : run.files) {
-        try {
-          PushFile(id_.empty() ? run.DefaultId() : id_, file, replace_);
-        } catch (const Error& error) {
-          // One bad file does not keep the others out.
-          if (error.code() == Code::kUnavailable) throw;
-          PrintError(absl::StrCat(file.path, ": ", error.what()));
-          status = 1;
-        }
-      }
-    }
+    // One bad file does not keep the others out.
+    const auto refused = [&](const HostFile& file, const absl::Status& failure) {
+      if (absl::IsUnavailable(failure)) Require(failure);
+      PrintError(absl::StrCat(file.path, ": ", failure.message()));
+      status = 1;
+    };
+    for (const RunFiles& run : PlanRuns())
+      PushFiles(id_.empty() ? run.DefaultId() : id_, run.files, replace_, refused);
     return status;
   }
 

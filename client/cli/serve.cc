@@ -2,11 +2,11 @@
 
 #include <iostream>
 
-#include "absl/strings/numbers.h"
 #include "client/cli/commands.h"
 #include "client/cli/debug_arguments.h"
 #include "client/cli/stop_signals.h"
 #include "client/client.h"
+#include "service/address.h"
 #include "service/logging.h"
 #include "service/server.h"
 
@@ -44,8 +44,8 @@ class Serve : public Command {
                    "The URL of an object store that is not AWS's");
     arguments.Bytes("--cache-size", options_.cache_bytes,
                     "The disk for copies from the object store; by default 20GiB");
-    arguments.Time("--stall-limit", stall_ps_,
-                   "Cancel a stream that waits this long for its client; by default 5min");
+    arguments.Duration("--stall-limit", options_.stall_limit,
+                       "Cancel a stream that waits this long for its client; by default 5min");
     arguments.Choice("--log-format", log_format_, {"text", "json"}, "The form of the log");
     arguments.Count("--threads", options_.threads,
                     "The threads that analyse captures; by default one a core");
@@ -70,7 +70,7 @@ class Serve : public Command {
       throw UsageError("--client-ca needs --tls-cert and --tls-key");
     CheckAddress("--listen", options_.listen);
     if (!options_.http_listen.empty()) CheckAddress("--http-listen", options_.http_listen);
-    if (stall_ps_) options_.stall_limit = std::chrono::milliseconds(*stall_ps_ / 1'000'000'000);
+
     if (options_.stall_limit.count() <= 0)
       throw UsageError("--stall-limit must be at least 1ms, and have its unit, as in 30s");
     if (options_.bucket.endpoint.empty()) options_.bucket.endpoint = Variable("AWS_ENDPOINT_URL");
@@ -91,10 +91,7 @@ class Serve : public Command {
 
  private:
   void CheckAddress(const std::string& flag, const std::string& address) const {
-    const size_t colon = address.rfind(':');
-    if (uint32_t port = 0; colon == 0 || colon == std::string::npos ||
-                           !absl::SimpleAtoi(address.substr(colon + 1), &port) ||
-                           port > UINT16_MAX) {
+    if (const Address parts(address); parts.host.empty() || !parts.port) {
       throw UsageError(flag + " " + address + " is not HOST:PORT, such as " + kDefaultAddress);
     }
     if (insecure_ || IsLoopback(address) || options_.access.is_safe_on_a_network()) return;
@@ -104,7 +101,6 @@ class Serve : public Command {
                      "or --insecure if the network is trusted");
   }
 
-  std::optional<int64_t> stall_ps_;
   std::string log_format_ = "text";
   ServerOptions options_{.data_dir = "hangar-data", .listen = kDefaultAddress};
   bool insecure_ = false;

@@ -45,7 +45,7 @@ class Watch : public UploadCommand {
                   "Each host's first capture joins this id, its second ID-2, and so on; by default "
                   "each run has its own");
     arguments.Text("--host", host_, "This worker's name; by default each file's name");
-    arguments.Time("--settle", settle_ps_, "How long a file must stay unchanged; by default 2s");
+    arguments.Duration("--settle", settle_, "How long a file must stay unchanged; by default 2s");
     arguments.Text("--state", state_path_,
                    "The file that lists what was pushed; by default under ~/.local/state/hangar");
     arguments.Flag("--delete", delete_, "Delete each file once the server has acknowledged it");
@@ -60,7 +60,6 @@ class Watch : public UploadCommand {
     // Every step can be done again, so it may stop at any moment.
     for (const int stop : {SIGINT, SIGTERM}) std::signal(stop, [](int) { std::_Exit(0); });
     logdir_ = fs::weakly_canonical(fs::absolute(logdir_));
-    settle_ = milliseconds(settle_ps_.value_or(2'000'000'000'000) / 1'000'000'000);
     WatchState state(state_path_.empty() ? DefaultStatePath() : state_path_);
     while (Scan(state) || !once_)
       std::this_thread::sleep_for(std::clamp(settle_ / 2, milliseconds(20), milliseconds(1000)));
@@ -164,8 +163,7 @@ class Watch : public UploadCommand {
 
   std::string logdir_;
   std::string host_;
-  std::optional<int64_t> settle_ps_;
-  milliseconds settle_{};
+  milliseconds settle_{2000};
   std::string state_path_;
   bool delete_ = false;
   bool once_ = false;

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import hangar_client
@@ -22,14 +23,6 @@ LEAST_FIGURE = 100
 VIEWS = "captures summary timeline ops pipeline memory compare"
 
 
-def best_ms(action):
-    """The best of three tries, or of as many as begin within a third of a second."""
-    times = []
-    while len(times) < 3 and sum(times) < 1 / 3:
-        times.append(timed(action)[0])
-    return min(times) * 1e3
-
-
 class Survey:
     """Times all that can be asked of the files in one run folder. Each method yields titles and figures."""
 
@@ -38,6 +31,7 @@ class Survey:
         self.file = min(run.iterdir())
         self.host = self.file.name.split(".")[0]
         self.serial = itertools.count()
+        self.peak_mb = 0
 
     def command(self, *words):
         environment = os.environ | {"HANGAR_SERVER": self.server.address}
@@ -45,6 +39,16 @@ class Survey:
             [HANGAR, *map(str, words)], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
         )
         assert done.returncode == 0, done.stderr
+
+    def best_ms(self, action, restart=True):
+        """Of three tries, or of as many as begin within a quarter of a second. No cache of the server's helps."""
+        times, end = [], time.monotonic() + 0.25
+        while len(times) < 3 and (not times or time.monotonic() < end):
+            if restart:
+                self.server.restart()
+            times.append(timed(action)[0])
+            self.peak_mb = max(self.peak_mb, self.memory_mb())
+        return min(times) * 1e3
 
     def fresh_name(self):
         return f"spare{next(self.serial)}"
@@ -59,7 +63,10 @@ class Survey:
         yield "`serve`, until it listens", timed(self.server.start)[0] * 1e3
         metadata = self.server.GetTraceMetadata(capture_id="run")
         span_ps = metadata.end_ps - metadata.start_ps
-        self.window = {"start_ps": metadata.start_ps + span_ps // 2, "end_ps": metadata.start_ps + span_ps * 51 // 100}
+        self.window = {
+            "start_ps": metadata.start_ps + span_ps * 55 // 100,
+            "end_ps": metadata.start_ps + span_ps * 56 // 100,
+        }
         self.event = self.server.SearchEvents(capture_id="run", start_ps=self.window["start_ps"]).events[0].event_id
         self.op = next(row for row in self.server.GetOpStats(capture_id="run").rows if row.program_id)
         self.step = self.server.GetStepStats(capture_id="run").steps[2].step_number
@@ -97,12 +104,12 @@ class Survey:
             for title, fields in unary.items()
         }
         calls |= {
-            "ListCaptures": server.ListCaptures,
+            "ListCaptures": lambda: server.ListCaptures(),
             "CompareCaptures": lambda: server.CompareCaptures(baseline_id="run", candidate_id="run"),
             "DownloadCapture": lambda: server.download(capture_id="run", host=self.host),
             "ExportTrace": lambda: sum(len(piece.data) for piece in server.ExportTrace(capture_id="run")),
         }
-        yield from ((title, best_ms(call)) for title, call in calls.items())
+        yield from ((title, self.best_ms(call)) for title, call in calls.items())
         once = {
             "UploadCapture": lambda: server.upload(data, capture_id="one"),
             "ReanalyzeCapture": lambda: server.ReanalyzeCapture(capture_id="one"),
@@ -145,7 +152,7 @@ class Survey:
         values["FIELD"] = f"{self.plane}.event_metadata[1].name"
         for line in lines:
             words = [values.get(word, word) for word in line.split()]
-            yield f"`{line}`", best_ms(lambda words=words: self.command(*words))
+            yield f"`{line}`", self.best_ms(lambda words=words: self.command(*words), restart=" ID" in line)
 
     def upkeep(self):
         """The commands that change the store, each once."""
@@ -170,26 +177,31 @@ class Survey:
         yield "`open`, until its address", seconds * 1e3
 
     def python(self):
-        with hangar_client.Client(self.server.address) as client:
-            calls = {
-                "`table` of ops": lambda: client.table("GetOpStats", "rows", capture_id="run"),
-                "`table` of steps": lambda: client.table("GetStepStats", "steps", capture_id="run"),
-                "`events`, 1% of the time": lambda: client.events("run", **self.window),
-                "`push`": lambda: client.push(self.file, capture_id=self.fresh_name()),
-            }
-            yield from ((f"Python {title}", best_ms(call)) for title, call in calls.items())
+        calls = {
+            "`table` of ops": lambda client: client.table("GetOpStats", "rows", capture_id="run"),
+            "`table` of steps": lambda client: client.table("GetStepStats", "steps", capture_id="run"),
+            "`events`, 1% of the time": lambda client: client.events("run", **self.window),
+            "`push`": lambda client: client.push(self.file, capture_id=self.fresh_name()),
+        }
+
+        def connect_and(call):
+            with hangar_client.Client(self.server.address) as client:
+                call(client)
+
+        for title, call in calls.items():
+            yield f"Python {title}", self.best_ms(lambda call=call: connect_and(call))
         for index in range(next(self.serial)):
             self.server.DeleteCapture(capture_id=f"spare{index}")
 
     def web(self, page):
         for view in VIEWS.split():
             route = f"{view}?capture=run&baseline=run&candidate=run"
-            yield f"Web view: {view}", best_ms(lambda route=route: show(page, self.server.url, route))
+            yield f"Web view: {view}", self.best_ms(lambda route=route: show(page, self.server.url, route))
             assert page.get_by_role("alert").count() == 0
 
     def all(self, page):
         yield from itertools.chain(self.load(), self.rpcs(), self.commands(), self.python(), self.web(page))
-        yield "Server's peak after those, MB", self.memory_mb()
+        yield "Server's peak in any of those, MB", self.peak_mb
         yield from self.upkeep()
 
 

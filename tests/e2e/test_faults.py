@@ -5,6 +5,7 @@ import itertools
 import os
 import random
 import signal
+import subprocess
 import tarfile
 import threading
 import time
@@ -14,7 +15,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from harness.schemas import HANGAR
+from harness.schemas import HANGAR, ROOT
 from harness.server import Server, hangar
 from helpers import DATA, SAMPLE, eventually, fails, kept_files, one_event, own_capture
 
@@ -97,9 +98,18 @@ def test_power_cuts_lose_nothing_acknowledged(tmp_path, large):
         crash_again_and_again(server, large, drop_what_is_not_synced)
 
 
-def test_a_full_disk_refuses_writes_serves_reads_and_recovers(tmp_path, large):
+@pytest.fixture
+def small_disk(tmp_path):
+    """What to put in front of a command so that it finds one at `tmp_path`."""
     mount = f'mount -t tmpfs -o size=160m tmpfs {tmp_path} && exec "$@"'
-    with Server(tmp_path / "data", prefix=["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]) as server:
+    yield [ROOT / "tests/isolate.sh", "--mount", "sh", "-c", mount, "sh"]
+    # In a chroot, the mount may have spread beyond its namespace.
+    if tmp_path.is_mount():
+        subprocess.run(["umount", tmp_path], check=True)
+
+
+def test_a_full_disk_refuses_writes_serves_reads_and_recovers(tmp_path, small_disk, large):
+    with Server(tmp_path / "data", prefix=small_disk) as server:
         server.upload(large, capture_id="before")
         filler = Path(f"/proc/{server.process.pid}/root{tmp_path}/filler")
         with filler.open("wb", buffering=0) as file, contextlib.suppress(OSError):

@@ -47,13 +47,14 @@ class Server:
         self.process = subprocess.Popen(self._command, stdout=subprocess.PIPE, stderr=self._log, text=True)
         line = self.process.stdout.readline()
         assert line.startswith("listening on "), self.log()
-        self.address = line.split()[-1]
+        self.address, self._url = line.split()[-1], None
         self.connect(self.address, self._credentials)
 
-    @functools.cached_property
+    @property
     def url(self):
-        """Of the web view, on its first start."""
-        return self.process.stdout.readline().split()[-1]
+        """Of the web view."""
+        self._url = self._url or self.process.stdout.readline().split()[-1]
+        return self._url
 
     def log(self):
         self._log.seek(0)

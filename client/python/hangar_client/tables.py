@@ -1,9 +1,11 @@
 """Turns replies into lists of flat dictionaries, which pandas takes as they are."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 Row = dict[str, Any]
 
@@ -41,30 +43,85 @@ def _rows(owner: Any, path: list[str], inherited: Row) -> Iterator[Row]:
     value = getattr(owner, name)
     for each in [value] * owner.HasField(name) if isinstance(value, Message) else value:
         if rest:
-            yield from _rows(each, rest, inherited | dict(_cells(each, f"{name}.")))
+            yield from _rows(each, rest, inherited | _cells(each, f"{name}."))
         elif hasattr(each, "children"):
             yield from _nodes(each, inherited, 0)
         else:
-            yield inherited | dict(_cells(each, ""))
+            yield inherited | _cells(each, "")
 
 
 def _nodes(node: Any, inherited: Row, depth: int) -> Iterator[Row]:
-    yield inherited | {"depth": depth} | dict(_cells(node, ""))
+    yield inherited | {"depth": depth} | _cells(node, "")
     for child in node.children:
         yield from _nodes(child, inherited, depth + 1)
 
 
-def _cells(message: Any, prefix: str, known: bool = True) -> Iterable[tuple[str, Any]]:
-    for field in message.DESCRIPTOR.fields:
-        name, value = prefix + field.name, getattr(message, field.name)
-        is_set = known and (not field.has_presence or message.HasField(field.name))
-        if isinstance(value, Message):
-            yield from _cells(value, f"{name}.", is_set)
-        elif isinstance(value, Mapping):
-            yield from ((f"{name}.{key}", each) for key, each in sorted(value.items()))
-        elif isinstance(value, int | float | str | bytes):
-            if field.enum_type and value in field.enum_type.values_by_number:
-                value = field.enum_type.values_by_number[value].name
-            yield name, value if is_set else None
-        elif not field.message_type:
-            yield name, list(value)
+def _cells(message: Any, prefix: str) -> Row:
+    """Starts from the row of an empty message, so that only the fields that are set cost time."""
+    layout = _layout(message.DESCRIPTOR, prefix)
+    row = layout.blank.copy()
+    for name in layout.lists:
+        row[name] = []
+    for field, value in message.ListFields():
+        name, convert = layout.columns[field]
+        if convert is None:
+            row[name] = value
+        else:
+            row.update(convert(name, value))
+    return row
+
+
+class _Layout(NamedTuple):
+    blank: Row
+    lists: list[str]
+    # By field: its column, and unless its value is the cell, what makes cells of the two.
+    columns: dict[Any, tuple[str, Callable[[str, Any], Row] | None]]
+
+
+@functools.lru_cache(maxsize=1024)
+def _layout(descriptor: Any, prefix: str) -> _Layout:
+    layout, empty = _Layout({}, [], {}), GetMessageClass(descriptor)()
+    for field in descriptor.fields:
+        name, zero = prefix + field.name, getattr(empty, field.name)
+        convert: Callable[[str, Any], Row] | None = None
+        if isinstance(zero, Message):
+            inner = _layout(zero.DESCRIPTOR, f"{name}.")
+            layout.blank.update(dict.fromkeys(inner.blank))
+            layout.lists.extend(inner.lists)
+            convert = _nested_cells
+        elif isinstance(zero, Mapping):
+            convert = _map_cells
+        elif isinstance(zero, int | float | str | bytes):
+            if field.enum_type:
+                convert = functools.partial(_enum_cell, {each.number: each.name for each in field.enum_type.values})
+            layout.blank.update(
+                {name: None} if field.has_presence else convert(name, zero) if convert else {name: zero}
+            )
+        elif field.message_type:
+            convert = _no_cell
+        else:
+            layout.blank[name] = None
+            layout.lists.append(name)
+            convert = _list_cell
+        layout.columns[field] = name, convert
+    return layout
+
+
+def _nested_cells(name: str, message: Any) -> Row:
+    return _cells(message, f"{name}.")
+
+
+def _map_cells(name: str, values: Mapping[Any, Any]) -> Row:
+    return {f"{name}.{key}": each for key, each in sorted(values.items())}
+
+
+def _enum_cell(names: dict[int, str], name: str, number: int) -> Row:
+    return {name: names.get(number, number)}
+
+
+def _list_cell(name: str, values: Any) -> Row:
+    return {name: list(values)}
+
+
+def _no_cell(_name: str, _messages: Any) -> Row:
+    return {}
