@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "absl/base/internal/sysinfo.h"
 #include "service/address.h"
 #include "service/grpc_service.h"
 #include "service/http_front.h"
@@ -53,6 +54,11 @@ struct Server::State {
 
 Server::Server(const ServerOptions& options) {
   if (options.threads > 0) LimitThreads(options.threads);
+  // Otherwise the first call would wait for the pool's threads, and for Abseil to time the
+  // processor.
+  const std::jthread warm_up([] {
+    Job().Run({[] { absl::base_internal::NominalCPUFrequency(); }, [] {}});
+  });
   state_ = std::make_unique<State>(options);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::ServerBuilder builder;

@@ -194,16 +194,15 @@ void MemoryPlan::Describe(const Live& live, v1::Buffer& out) const {
       shape = &shape->tuple_shapes(static_cast<int>(index));
   }
   const std::string indexes = absl::StrJoin(place.shape_index(), ",");
-  out.set_instruction(
-      ReplyText(absl::StrCat(instruction->name(), indexes.empty() ? "" : "{" + indexes + "}"),
-                kMaxLabelBytes));
+  out.set_instruction(ReplyText(
+      absl::StrCat(instruction->name, indexes.empty() ? "" : "{" + indexes + "}"), kMaxLabelBytes));
   out.set_shape(ReplyText(ShapeText(*shape), kMaxLabelBytes));
   // A tuple's own buffer is only a table of pointers.
   if (const double own_bytes = ByteSize(*shape);
       shape->tuple_shapes().empty() && own_bytes < static_cast<double>(live.size_bytes)) {
     out.set_padding_bytes(live.size_bytes - static_cast<int64_t>(std::ceil(own_bytes)));
   }
-  out.set_framework_op(ReplyText(instruction->proto->metadata().op_name(), kMaxLabelBytes));
+  out.set_framework_op(ReplyText(instruction->metadata->op_name(), kMaxLabelBytes));
   out.set_source_line(ReplyText(program_.SourceOf(*instruction).ToString(), kMaxLabelBytes));
 }
 

@@ -86,11 +86,11 @@ bool IsControlFlow(string_view opcode) {
 std::string CategoryOf(const Instruction& instruction) {
   const string_view opcode = instruction.opcode();
   if (opcode == "fusion") {
-    return absl::AsciiStrToLower(absl::StripPrefix(instruction.proto->fusion_kind(), "k")) +
+    return absl::AsciiStrToLower(absl::StripPrefix(instruction.form->fusion_kind(), "k")) +
            " fusion";
   }
   if (opcode == "convolution") {
-    const auto& window = instruction.proto->window().dimensions();
+    const auto& window = instruction.form->window().dimensions();
     const bool base =
         std::ranges::any_of(window, [](auto& each) { return each.base_dilation() > 1; });
     const bool kernel =

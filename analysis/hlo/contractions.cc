@@ -116,26 +116,26 @@ std::optional<double> AttentionFlops(string_view config, const Instruction& call
 }  // namespace
 
 std::optional<double> DotFlops(const Instruction& dot) {
-  if (!dot.proto->has_dot_dimensions()) return std::nullopt;
+  if (!dot.form->has_dot_dimensions()) return std::nullopt;
   return ProductFlops(dot.shape(), dot.operand_shape(0),
-                      dot.proto->dot_dimensions().lhs_contracting());
+                      dot.form->dot_dimensions().lhs_contracting());
 }
 
 std::optional<double> ConvolutionFlops(const Instruction& convolution) {
-  return ForwardFlops(*convolution.proto, convolution.operand_shape(0),
+  return ForwardFlops(*convolution.form, convolution.operand_shape(0),
                       FirstArray(convolution.shape()));
 }
 
 std::optional<double> LibraryCallFlops(const Program& program, const Instruction& call) {
-  const string_view target = call.proto->custom_call_target();
+  const string_view target = call.form->custom_call_target();
   if (target == "__cublas$gemm" || absl::StartsWith(target, "__cublas$lt$matmul")) {
     return GemmFlops(program.BackendConfig(call), call);
   }
   if (target == "__cudnn$convBackwardInput") {
-    return ForwardFlops(*call.proto, FirstArray(call.shape()), call.operand_shape(0));
+    return ForwardFlops(*call.form, FirstArray(call.shape()), call.operand_shape(0));
   }
   if (target == "__cudnn$convBackwardFilter") {
-    return ForwardFlops(*call.proto, call.operand_shape(0), call.operand_shape(1));
+    return ForwardFlops(*call.form, call.operand_shape(0), call.operand_shape(1));
   }
   if (absl::StartsWith(target, "__cudnn$conv")) return ConvolutionFlops(call);
   if (absl::StartsWith(target, "__cudnn$fmha")) {

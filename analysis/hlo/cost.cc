@@ -20,7 +20,7 @@ std::optional<double> Applied(const Instruction& instruction, double times) {
 
 double WindowSize(const Instruction& instruction) {
   double size = 1;
-  for (const auto& dimension : instruction.proto->window().dimensions())
+  for (const auto& dimension : instruction.form->window().dimensions())
     size *= static_cast<double>(dimension.size());
   return size;
 }

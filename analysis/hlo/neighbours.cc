@@ -61,20 +61,32 @@ class Walker {
     if (const Computation* body = BodyOf(each); body != nullptr && body->root != nullptr)
       return visit(body->root);
     if (fusion != nullptr && each.opcode() == "parameter") {
-      const auto number = static_cast<size_t>(each.proto->parameter_number());
+      const auto number = static_cast<size_t>(each.form->parameter_number());
       if (number < fusion->operands.size()) visit(fusion->operands[number]);
     }
     for (const Instruction* operand : each.operands) visit(operand);
   }
 
-  void ForEachTarget(const Instruction& each, Visit visit) const {
+  const std::vector<const Instruction*>& UsersOf(const Instruction& each) {
+    const auto [entry, added] = users_.try_emplace(each.parent, each.parent->instructions.size());
+    const Instruction* const first = each.parent->instructions.data();
+    for (size_t index = 0; added && index < entry->second.size(); ++index) {
+      for (const Instruction* operand : first[index].operands) {
+        auto& users = entry->second[operand - first];
+        if (users.empty() || users.back() != first + index) users.push_back(first + index);
+      }
+    }
+    return entry->second[&each - first];
+  }
+
+  void ForEachTarget(const Instruction& each, Visit visit) {
     if (each.parent->fusion != nullptr && each.parent->root == &each) visit(each.parent->fusion);
-    for (const Instruction* user : each.users) {
+    for (const Instruction* user : UsersOf(each)) {
       const Computation* body = BodyOf(*user);
       if (body == nullptr) visit(user);
       for (size_t i = 0; body != nullptr && i < body->instructions.size(); ++i) {
         const Instruction& inner = body->instructions[i];
-        const auto number = static_cast<size_t>(inner.proto->parameter_number());
+        const auto number = static_cast<size_t>(inner.form->parameter_number());
         if (inner.opcode() == "parameter" && number < user->operands.size() &&
             user->operands[number] == &each)
           visit(&inner);
@@ -96,12 +108,12 @@ class Walker {
     for (const Instruction* each : order_) {
       const int position = out.nodes_size();
       v1::Neighbours::Node& node = *out.add_nodes();
-      node.set_name(ReplyText(each->name(), kMaxLabelBytes));
+      node.set_name(ReplyText(each->name, kMaxLabelBytes));
       node.set_opcode(ReplyText(each->opcode(), 40));
       node.set_shape(ReplyText(ShapeText(each->shape()), kMaxLabelBytes));
-      node.set_computation(ReplyText(each->parent->proto->name(), kMaxLabelBytes));
+      node.set_computation(ReplyText(each->parent->name, kMaxLabelBytes));
       if (each->parent->fusion != nullptr)
-        node.set_fusion(ReplyText(each->parent->fusion->name(), kMaxLabelBytes));
+        node.set_fusion(ReplyText(each->parent->fusion->name, kMaxLabelBytes));
       node.set_distance(distances_[position]);
       ForEachSource(*each, [&](const Instruction* source) {
         const auto found = positions_.find(source);
@@ -122,6 +134,8 @@ class Walker {
   absl::flat_hash_map<const Instruction*, int> positions_;
   std::vector<const Instruction*> order_;
   std::vector<int> distances_;
+  // By computation and instruction.
+  std::map<const Computation*, std::vector<std::vector<const Instruction*>>> users_;
   bool cut_ = false;
 };
 

@@ -13,92 +13,70 @@ auto ById(const List& list, int64_t id) -> decltype(&list[0]) {
   return id >= 1 && id <= list.size() ? &list[static_cast<int>(id - 1)] : nullptr;
 }
 
-bool ResolveOperands(Computation& computation) {
-  absl::flat_hash_map<int64_t, Instruction*> by_id;
-  by_id.reserve(computation.instructions.size());
-  for (Instruction& instruction : computation.instructions)
-    by_id[instruction.proto->id()] = &instruction;
-  for (Instruction& instruction : computation.instructions) {
-    for (const int64_t id : instruction.proto->operand_ids()) {
-      const auto operand = by_id.find(id);
-      if (operand == by_id.end()) return false;
-      instruction.operands.push_back(operand->second);
-      auto& users = operand->second->users;
-      if (users.empty() || users.back() != &instruction) users.push_back(&instruction);
-    }
-  }
-  computation.root = by_id[computation.proto->root_id()];
-  return true;
-}
-
 }  // namespace
 
-std::unique_ptr<Program> Program::Parse(string_view bytes) {
+std::unique_ptr<Program> Program::Parse(string_view bytes, ByteRange place, const Job& job) {
   auto program = std::make_unique<Program>();
-  xla::Hlo* hlo = program->hlo_.get();
-  if (bytes.size() > INT32_MAX ||
-      !hlo->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-    return nullptr;
-  program->module_ = &hlo->module();
-
-  return program->Index() ? std::move(program) : nullptr;
+  program->place_ = place;
+  if (!program->module_.Decode(bytes, job)) return nullptr;
+  job.Run({[&] { program->Index(); },
+           [&] {
+             for (Computation& each : program->module_.computations)
+               each.flops = FlopsOf(*program, each);
+           }});
+  return program;
 }
 
-bool Program::Index() {
-  absl::flat_hash_map<int64_t, Computation*> earlier;
-  size_t total = 0;
-  for (const xla::Computation& proto : module_->computations()) total += proto.instructions_size();
-  by_name_.reserve(total);
-  by_id_.reserve(total);
-  computations_.reserve(module_->computations_size());
-  for (const xla::Computation& proto : module_->computations()) {
-    Computation& computation = computations_.emplace_back();
-    computation.proto = &proto;
-    computation.first_position =
-        std::exchange(instruction_count_, instruction_count_ + proto.instructions_size());
-    computation.instructions.reserve(proto.instructions_size());
-    for (const xla::Instruction& each : proto.instructions()) {
-      Instruction& instruction = computation.instructions.emplace_back();
-      instruction.proto = &each;
-      instruction.parent = &computation;
-      by_id_[each.id()] = &instruction;
-      for (const int64_t id : each.called_computation_ids()) {
-        const auto called = earlier.find(id);
-        if (called == earlier.end()) continue;
-        instruction.called.push_back(called->second);
-        if (each.opcode() == "fusion") called->second->fusion = &instruction;
-      }
-      by_name_[instruction.name()] = &instruction;
-      if (instruction.opcode() == "fusion") {
-        by_kernel_[absl::StrReplaceAll(instruction.name(), {{".", "_"}, {"-", "_"}})] =
-            &instruction;
-      }
-    }
-    if (!ResolveOperands(computation)) return false;
+void Program::Index() {
+  size_t unfused = 0;
+  for (const Computation& each : computations())
+    unfused += each.fusion == nullptr ? each.instructions.size() : 0;
+  by_name_.reserve(unfused);
+  by_id_.reserve(unfused);
+  for (Computation& computation : module_.computations) {
+    computation.first_position = instruction_count_;
+    instruction_count_ += std::ssize(computation.instructions);
     if (IsEntry(computation)) NumberEntry(computation);
-    computation.flops = FlopsOf(*this, computation);
-    earlier[proto.id()] = &computation;
+    if (computation.fusion != nullptr) continue;
+    for (const Instruction& each : computation.instructions) {
+      by_name_[each.name] = by_id_[each.id] = &each;
+      if (each.opcode() == "fusion")
+        by_kernel_[absl::StrReplaceAll(each.name, {{".", "_"}, {"-", "_"}})] = &each;
+    }
   }
-  return !computations_.empty();
+}
+
+const Instruction& Program::At(int64_t position) const {
+  const Computation& parent =
+      *(std::ranges::upper_bound(computations(), position, {}, &Computation::first_position) - 1);
+  return parent.instructions.at(position - parent.first_position);
 }
 
 void Program::NumberEntry(Computation& entry) const {
   absl::flat_hash_map<int64_t, int64_t> scheduled;
   scheduled.reserve(entry.instructions.size());
-  const auto& sequences = module_->schedule().sequences();
-  if (const auto sequence = sequences.find(entry.proto->id()); sequence != sequences.end()) {
+  const auto& sequences = header().schedule().sequences();
+  if (const auto sequence = sequences.find(entry.id); sequence != sequences.end()) {
     for (const int64_t id : sequence->second.instruction_ids())
       scheduled.try_emplace(id, scheduled.size());
   }
   for (Instruction& instruction : entry.instructions) {
     instruction.entry_position =
-        scheduled.try_emplace(instruction.proto->id(), scheduled.size()).first->second;
+        scheduled.try_emplace(instruction.id, scheduled.size()).first->second;
   }
 }
 
 const Instruction* Program::Find(string_view name) const {
-  const auto found = by_name_.find(name);
-  return found == by_name_.end() ? nullptr : found->second;
+  if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+  std::call_once(fused_indexed_, [&] {
+    fused_by_name_.reserve(instruction_count_);
+    for (const Computation& computation : computations()) {
+      if (computation.fusion == nullptr) continue;
+      for (const Instruction& each : computation.instructions) fused_by_name_[each.name] = &each;
+    }
+  });
+  const auto found = fused_by_name_.find(name);
+  return found == fused_by_name_.end() ? nullptr : found->second;
 }
 
 const Instruction* Program::FindById(int64_t id) const {
@@ -113,9 +91,9 @@ const Instruction* Program::FindByKernel(string_view kernel_name) const {
 }
 
 SourceLine Program::SourceOf(const Instruction& instruction) const {
-  const xla::Metadata& metadata = instruction.proto->metadata();
+  const xla::Metadata& metadata = *instruction.metadata;
   if (!metadata.source_file().empty()) return {metadata.source_file(), metadata.source_line()};
-  const xla::StackFrames& frames = module_->stack_frames();
+  const xla::StackFrames& frames = header().stack_frames();
   const auto* frame = ById(frames.frames(), metadata.stack_frame_id());
   const auto* location =
       frame == nullptr ? nullptr : ById(frames.locations(), frame->location_id());
@@ -125,10 +103,10 @@ SourceLine Program::SourceOf(const Instruction& instruction) const {
 }
 
 string_view Program::BackendConfig(const Instruction& instruction) const {
-  if (!instruction.proto->has_backend_config_payload()) return instruction.proto->backend_config();
-  const xla::Instruction::Payload& payload = instruction.proto->backend_config_payload();
+  if (!instruction.form->has_backend_config_payload()) return instruction.form->backend_config();
+  const xla::Instruction::Payload& payload = instruction.form->backend_config_payload();
   const std::string* shared =
-      payload.has_id() ? ById(module_->payloads(), payload.id() + 1) : nullptr;
+      payload.has_id() ? ById(header().payloads(), payload.id() + 1) : nullptr;
   return shared == nullptr ? payload.value() : *shared;
 }
 

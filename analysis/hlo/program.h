@@ -2,51 +2,13 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <mutex>
 #include <string>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/inlined_vector.h"
-#include "analysis/trace/error.h"
-#include "analysis/trace/records.h"
-#include "outside/hlo.pb.h"
+#include "analysis/hlo/module.h"
 
 namespace hangar::hlo {
-
-struct Computation;
-
-struct Instruction {
-  const xla::Instruction* proto = nullptr;
-  absl::InlinedVector<const Instruction*, 2> operands;
-  // Only computations that precede its own, so following them cannot loop.
-  absl::InlinedVector<const Computation*, 1> called;
-  // Where the entry computation runs it. -1 if it is in another computation.
-  int64_t entry_position = -1;
-  const Computation* parent = nullptr;
-  absl::InlinedVector<const Instruction*, 2> users;
-
-  string_view name() const { return proto->name(); }
-  string_view opcode() const { return proto->opcode(); }
-  const xla::Shape& shape() const { return proto->shape(); }
-  // An empty shape if there is no such operand.
-  const xla::Shape& operand_shape(size_t index) const {
-    return index < operands.size() ? operands[index]->shape() : xla::Shape::default_instance();
-  }
-};
-
-struct Computation {
-  const xla::Computation* proto = nullptr;
-  std::vector<Instruction> instructions;
-  // May be null.
-  const Instruction* root = nullptr;
-  // The fusion that it is the body of. May be null.
-  const Instruction* fusion = nullptr;
-  // The instructions of all computations before it.
-  int64_t first_position = 0;
-  // The FLOPs of one run, if those of all its instructions are known.
-  std::optional<double> flops;
-};
 
 struct SourceLine {
   string_view file;
@@ -59,24 +21,31 @@ struct SourceLine {
 // Immutable, and so thread-safe.
 class Program {
  public:
-  // Null if `bytes` are not a whole HloProto.
-  static std::unique_ptr<Program> Parse(string_view bytes);
+  // Null if `bytes` are not a whole HloProto. `place` is where they lie in the plain XSpace.
+  static std::unique_ptr<Program> Parse(string_view bytes, ByteRange place, const Job& job);
 
-  string_view name() const { return module_->name(); }
+  ByteRange place() const { return place_; }
+  string_view name() const { return header().name(); }
   // Callees come before their callers.
-  const std::vector<Computation>& computations() const { return computations_; }
+  const std::vector<Computation>& computations() const { return module_.computations; }
   bool IsEntry(const Computation& computation) const {
-    return computation.proto->id() == module_->entry_computation_id();
+    return computation.id == header().entry_computation_id();
   }
   int64_t instruction_count() const { return instruction_count_; }
-  const xla::BufferAssignment& buffer_assignment() const { return hlo_->buffer_assignment(); }
-  // About how much memory it takes.
-  size_t memory_bytes() const {
-    return hlo_->GetArena()->SpaceAllocated() + 400 * instruction_count_;
+  const xla::BufferAssignment& buffer_assignment() const {
+    return module_.rest->buffer_assignment();
   }
+  // About how much memory it takes.
+  size_t memory_bytes() const { return 2 * (place_.end - place_.begin) + 100 * instruction_count_; }
 
+  // Positions count through all computations, from 0 to instruction_count().
+  const Instruction& At(int64_t position) const;
+  static int64_t PositionOf(const Instruction& each) {
+    return each.parent->first_position + (&each - each.parent->instructions.data());
+  }
   // Null if there is none.
   const Instruction* Find(string_view name) const;
+  // Only one outside fusions, as all that have a buffer are.
   const Instruction* FindById(int64_t id) const;
   // The fusion that XLA named this kernel after, or null.
   const Instruction* FindByKernel(string_view kernel_name) const;
@@ -86,15 +55,20 @@ class Program {
   string_view BackendConfig(const Instruction& instruction) const;
 
  private:
-  bool Index();
+  using ByName = absl::flat_hash_map<string_view, const Instruction*>;
+
+  const xla::Module& header() const { return module_.rest->module(); }
+  void Index();
   void NumberEntry(Computation& entry) const;
 
-  std::shared_ptr<xla::Hlo> hlo_ = NewOnArena<xla::Hlo>();
-  const xla::Module* module_ = nullptr;
+  Module module_;
+  ByteRange place_;
   int64_t instruction_count_ = 0;
+  // Nearly all instructions are inside fusions, and few of those are ever looked for.
+  mutable std::once_flag fused_indexed_;
+  mutable ByName fused_by_name_;
+  ByName by_name_;
   absl::flat_hash_map<int64_t, const Instruction*> by_id_;
-  std::vector<Computation> computations_;
-  absl::flat_hash_map<string_view, const Instruction*> by_name_;
   absl::flat_hash_map<std::string, const Instruction*> by_kernel_;
 };
 

@@ -16,7 +16,7 @@ ProgramLabel ParseProgramLabel(string_view label) {
   return {label, std::nullopt};
 }
 
-ProgramLibrary::ProgramLibrary(Trace& trace) : trace_(trace) {
+ProgramLibrary::ProgramLibrary(Trace& trace, const Job& job) : trace_(trace), job_(job) {
   for (const Plane& plane : trace.planes) {
     if (plane.kind != Plane::Kind::kPrograms) continue;
     for (uint32_t type = plane.first_type; type < plane.end_type; ++type) {
@@ -45,19 +45,20 @@ const Program* ProgramLibrary::Find(const ProgramLabel& label) const {
   };
   Entry* entry = label.id ? find(by_id_, *label.id) : find(by_module_, label.module);
   if (entry == nullptr) return nullptr;
-  std::call_once(entry->parsed, [&] { entry->program = Parse(*entry); });
+  entry->parsed.Run([&] { entry->program = Parse(*entry); });
   return entry->program.get();
 }
 
 std::shared_ptr<const Program> ProgramLibrary::Load(const Entry& entry) const {
   std::shared_ptr<const Program> program = entry.program;
-  std::call_once(entry.parsed, [&] { program = Parse(entry); });
+  entry.parsed.Run([&] { program = Parse(entry); });
   return program;
 }
 
 std::shared_ptr<const Program> ProgramLibrary::Parse(const Entry& entry) const {
-  std::shared_ptr<const Program> program = Program::Parse(entry.bytes);
-  trace_.input.Release(trace_.input.RangeOf(entry.bytes));
+  const ByteRange place = trace_.input.RangeOf(entry.bytes);
+  std::shared_ptr<const Program> program = Program::Parse(entry.bytes, place, job_);
+  trace_.input.Release(place);
   trace_.diagnostics.Add(
       "damaged_hlo", program == nullptr ? 1 : 0,
       "The HLO of some programs could not be read, so their ops lack its details.");

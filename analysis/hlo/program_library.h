@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 
 #include "analysis/hlo/program.h"
 #include "analysis/trace/trace.h"
@@ -19,14 +18,14 @@ ProgramLabel ParseProgramLabel(string_view label);
 // Parses each program when it is first asked for. Thread-safe.
 class ProgramLibrary {
  public:
-  // Borrows `trace`, and tells its diagnostics of programs that are damaged.
-  explicit ProgramLibrary(Trace& trace);
+  // Borrows both, and tells the trace's diagnostics of programs that are damaged.
+  ProgramLibrary(Trace& trace, const Job& job);
 
   struct Entry {
     string_view module;
     uint64_t id = 0;
     string_view bytes;
-    mutable std::once_flag parsed;
+    mutable Once parsed;
     mutable std::shared_ptr<const Program> program;
   };
 
@@ -44,6 +43,7 @@ class ProgramLibrary {
   std::shared_ptr<const Program> Parse(const Entry& entry) const;
 
   Trace& trace_;
+  const Job& job_;
   std::deque<Entry> entries_;
   absl::flat_hash_map<uint64_t, Entry*> by_id_;
   absl::flat_hash_map<string_view, Entry*> by_module_;

@@ -69,12 +69,11 @@ void AppendCalls(const Instruction& instruction, std::string& out) {
   const auto& called = instruction.called;
   const string_view opcode = instruction.opcode();
   const auto name = [](std::string* text, const Computation* each) {
-    absl::StrAppend(text, "%", each->proto->name());
+    absl::StrAppend(text, "%", each->name);
   };
   const std::string names = absl::StrJoin(called, ", ", name);
   if (opcode == "while" && called.size() == 2) {
-    absl::StrAppend(&out, ", condition=%", called[1]->proto->name(), ", body=%",
-                    called[0]->proto->name());
+    absl::StrAppend(&out, ", condition=%", called[1]->name, ", body=%", called[0]->name);
   } else if (opcode == "conditional") {
     absl::StrAppend(&out, ", branch_computations={", names, "}");
   } else if (called.size() == 1 && opcode != "custom-call") {
@@ -140,11 +139,11 @@ std::string ComputationHeader(const Program& program, const Computation& computa
     if (each.opcode() == "parameter") parameters.push_back(&each);
   }
   std::ranges::stable_sort(parameters, {},
-                           [](const Instruction* each) { return each->proto->parameter_number(); });
+                           [](const Instruction* each) { return each->form->parameter_number(); });
   std::string text =
-      absl::StrCat(program.IsEntry(computation) ? "ENTRY %" : "%", computation.proto->name(), " (");
+      absl::StrCat(program.IsEntry(computation) ? "ENTRY %" : "%", computation.name, " (");
   for (size_t i = 0; i < parameters.size() && text.size() <= kMaxTextBytes; ++i) {
-    absl::StrAppend(&text, i == 0 ? "" : ", ", parameters[i]->name(), ": ",
+    absl::StrAppend(&text, i == 0 ? "" : ", ", parameters[i]->name, ": ",
                     ShapeText(parameters[i]->shape()));
   }
   return absl::StrCat(text, ") -> ",
@@ -152,21 +151,21 @@ std::string ComputationHeader(const Program& program, const Computation& computa
 }
 
 std::string InstructionText(const Instruction& instruction, Operands operands) {
-  std::string text = absl::StrCat("%", instruction.name(), " = ");
+  std::string text = absl::StrCat("%", instruction.name, " = ");
   AppendShape(instruction.shape(), text);
   absl::StrAppend(&text, " ", instruction.opcode(), "(");
   if (instruction.opcode() == "parameter")
-    absl::StrAppend(&text, instruction.proto->parameter_number());
-  if (instruction.opcode() == "constant") text += ConstantText(*instruction.proto);
+    absl::StrAppend(&text, instruction.form->parameter_number());
+  if (instruction.opcode() == "constant") text += ConstantText(*instruction.form);
   // Many operands of one huge shape would otherwise multiply the text.
   for (size_t i = 0; i < instruction.operands.size() && text.size() <= kMaxTextBytes; ++i) {
     text += Separator(i);
     if (operands == Operands::kWithShapes)
       absl::StrAppend(&text, ShapeText(instruction.operand_shape(i)), " ");
-    absl::StrAppend(&text, "%", instruction.operands[i]->name());
+    absl::StrAppend(&text, "%", instruction.operands[i]->name);
   }
   text += ")";
-  AppendAttributes(*instruction.proto, text);
+  AppendAttributes(*instruction.form, text);
   AppendCalls(instruction, text);
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/passes/derive.h"
 #include "analysis/passes/device_steps.h"
+#include "analysis/passes/list_fusions.h"
 #include "analysis/passes/nest.h"
 #include "analysis/passes/normalise.h"
 
@@ -14,7 +15,12 @@ Analysis::Analysis(const MappedFile& input, const Needs& needs, const PassHooks&
   const DecodeScope scope = needs_host ? DecodeScope::kEverything : DecodeScope::kAccelerators;
   passes.Run("decode", [&] { DecodeXSpace(trace, scope, hooks.admit, job); });
   passes.Run("normalise", [&] { Normalise(trace, job); });
-  const auto attribute = [&] { passes.Run("ops", [&] { ops = AttributeOps(trace, job); }); };
+  const auto attribute = [&] {
+    passes.Run("ops", [&] {
+      ops = AttributeOps(trace, job);
+      if (needs.stored) ListFusions(ops, job);
+    });
+  };
   if (!needs.grouping()) {
     if (needs.ops || needs.programs) attribute();
     return;

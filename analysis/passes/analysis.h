@@ -18,8 +18,10 @@ struct Needs {
   bool pipelines = false;
   bool memory = false;
   bool programs = false;
+  // It will be asked many things, so work that speeds up later queries pays.
+  bool stored = false;
 
-  static constexpr Needs Everything() { return {true, true, true, true, true, true, true}; }
+  static constexpr Needs Everything() { return {true, true, true, true, true, true, true, true}; }
   bool grouping() const { return timeline || steps || pipelines; }
 };
 

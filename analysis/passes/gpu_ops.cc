@@ -30,15 +30,15 @@ bool DraftFromHlo(const OpContext& context, Row row, PartDraft& draft, PartFacts
   const string_view stack = trace.texts[trace.stats(row).Text(Stat::kHloOp)];
   const string_view name = stack.substr(stack.rfind(':') + 1);
   const hlo::Program* program = context.programs.Find(draft.program);
-  const hlo::Instruction* instruction = program == nullptr ? nullptr : program->Find(name);
   // A command buffer or a loop stands for all that runs in it, but a fusion's kernel bears its
   // name.
-  const bool vague = name.empty() || absl::StartsWith(name, "command_buffer") ||
-                     (instruction != nullptr && hlo::IsControlFlow(instruction->opcode()));
+  bool vague = name.empty() || absl::StartsWith(name, "command_buffer");
+  const hlo::Instruction* instruction = program == nullptr || vague ? nullptr : program->Find(name);
+  vague |= instruction != nullptr && hlo::IsControlFlow(instruction->opcode());
   if (program != nullptr && (vague || instruction == nullptr))
     instruction = program->FindByKernel(draft.kernel_name);
   if (instruction != nullptr) {
-    draft.name = std::string(instruction->name());
+    draft.name = std::string(instruction->name);
     draft.describe = [=](stored::Op& op) { DescribeInstruction(*program, *instruction, op); };
     facts.entry_position = instruction->entry_position;
     return true;

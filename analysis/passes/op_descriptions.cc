@@ -37,7 +37,7 @@ stored::Activity ActivityOf(string_view category) {
 
 void DescribeAlone(const hlo::Program& program, const hlo::Instruction& instruction,
                    stored::Op& op) {
-  const xla::Metadata& metadata = instruction.proto->metadata();
+  const xla::Metadata& metadata = *instruction.metadata;
   SetCategory(hlo::CategoryOf(instruction), op);
   if (!metadata.op_name().empty() || !metadata.op_type().empty()) {
     op.set_provenance(ReplyText(absl::StrCat(metadata.op_name(), ":", metadata.op_type())));
@@ -55,24 +55,38 @@ void DescribeAlone(const hlo::Program& program, const hlo::Instruction& instruct
   }
 }
 
-void AddChildren(const hlo::Program& program, const hlo::Instruction& fusion, int depth,
-                 int& budget, stored::Op& op) {
-  if (fusion.opcode() != "fusion" || fusion.called.empty() || depth == kMaxChildDepth) return;
-  stored::OpList children;
-  for (const hlo::Instruction& instruction : fusion.called[0]->instructions) {
-    if (instruction.opcode() == "parameter" || instruction.opcode() == "tuple") continue;
+bool HasBody(const hlo::Instruction& each) {
+  return each.opcode() == "fusion" && !each.called.empty();
+}
+bool IsListed(const hlo::Instruction& each) {
+  return each.opcode() != "parameter" && each.opcode() != "tuple";
+}
+
+void AddChildren(const hlo::Program& program, const hlo::Instruction& fusion, size_t most,
+                 int depth, int& budget, stored::OpList& list) {
+  std::vector<std::pair<double, const hlo::Instruction*>> ranked;
+  for (const hlo::Instruction& each : fusion.called[0]->instructions) {
+    if (IsListed(each))
+      ranked.emplace_back(-hlo::CostOf(program, each).value_or(hlo::Cost()).flops, &each);
+  }
+  const std::span shown(ranked.data(), std::min(most, ranked.size()));
+  std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(shown));
+  for (const auto& [rank, each] : shown) {
     if (--budget < 0) break;
-    stored::Op& child = *children.add_ops();
-    child.set_name(ReplyText(instruction.name()));
+    const hlo::Instruction& instruction = *each;
+    stored::Op& child = *list.add_ops();
+    child.set_name(ReplyText(instruction.name));
     DescribeAlone(program, instruction, child);
     // Inside a fusion, values pass through registers and not memory.
     if (child.has_cost()) {
       child.mutable_cost()->clear_bytes();
       child.mutable_cost()->clear_hbm_bytes();
     }
-    AddChildren(program, instruction, depth + 1, budget, child);
+    if (!HasBody(instruction) || depth + 1 == kMaxChildDepth || budget == 0) continue;
+    stored::OpList inner;
+    AddChildren(program, instruction, kMaxChildren, depth + 1, budget, inner);
+    child.set_children(inner.SerializeAsString());
   }
-  op.set_children(children.SerializeAsString());
 }
 
 bool UsesTensorCores(string_view kernel_name) {
@@ -115,8 +129,18 @@ void DescribeInstruction(const hlo::Program& program, const hlo::Instruction& in
 
 void DescribeFusion(const hlo::Program& program, const hlo::Instruction& instruction,
                     stored::Op& op) {
+  if (!HasBody(instruction)) return;
+  const int64_t count = std::ranges::count_if(instruction.called[0]->instructions, IsListed);
+  op.set_child_count(static_cast<int>(std::min<int64_t>(count, kMaxChildren)));
+  op.mutable_unlisted()->set_begin(program.place().begin);
+  op.mutable_unlisted()->set_end(program.place().end);
+  op.mutable_unlisted()->set_position(hlo::Program::PositionOf(instruction));
+}
+
+void ListFusion(const hlo::Program& program, const stored::Op& op, size_t most,
+                stored::OpList& list) {
   int budget = kMaxChildren;
-  AddChildren(program, instruction, 0, budget, op);
+  AddChildren(program, program.At(op.unlisted().position()), most, 0, budget, list);
 }
 
 std::string CategoryFromName(string_view instruction_name) {

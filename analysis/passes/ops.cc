@@ -95,7 +95,7 @@ int64_t IdleBetweenRuns(const Trace& trace, const DeviceOps& device) {
 }
 
 HostOps AttributeOps(Trace& trace, const Job& job) {
-  const auto programs = std::make_shared<const hlo::ProgramLibrary>(trace);
+  const auto programs = std::make_shared<const hlo::ProgramLibrary>(trace, job);
   const OpContext context{trace, *programs, job};
   std::vector<DeviceDraft> drafts(trace.planes.size());
   job.ForEach(drafts.size(), [&](size_t plane) {

@@ -107,6 +107,7 @@ class TpuOps {
       Describe(plane_.first_type + position, depth + 1, budget, child);
     }
     op.set_children(children.SerializeAsString());
+    op.set_child_count(children.ops_size());
   }
 
   const OpContext& context_;

@@ -1,6 +1,7 @@
 #include "analysis/reports/op_profile.h"
 
 #include "absl/strings/str_join.h"
+#include "analysis/passes/op_descriptions.h"
 #include "analysis/reports/op_tree.h"
 
 namespace hangar {
@@ -9,8 +10,6 @@ namespace {
 namespace xprof = tensorflow::profiler::op_profile;
 using Kind = OpNode::Kind;
 using Request = v1::GetOpProfileRequest;
-
-constexpr size_t kUsualMaxChildren = 100;
 
 void FillMetrics(const OpNode& node, int64_t total_ps, xprof::Metrics& metrics) {
   const OpFigures& figures = node.figures;
@@ -120,7 +119,7 @@ class TreeWriter {
 
   size_t MostChildren(const OpNode& node) const {
     if (request_.max_children() > 0) return request_.max_children();
-    return node.kind < Kind::kCategory ? INT32_MAX : kUsualMaxChildren;
+    return node.kind < Kind::kCategory ? INT32_MAX : kUsualChildren;
   }
 
   std::vector<Open> WriteChildren(const std::vector<Open>& level, int depth) {
@@ -177,7 +176,7 @@ void ReportOpProfile(const CaptureView& capture, const Request& request,
   totals.Describe(response);
   profile.set_device_type(totals.types.empty() ? "CPU_ONLY" : absl::StrJoin(totals.types, "+"));
   profile.set_agg_dvfs_time_scale_multiplier(Share(totals.all.normalized_ps, totals.all.self_ps));
-  OpTree tree(totals, group_by, request.exclude_idle());
+  OpTree tree(capture, totals, group_by, request.exclude_idle());
   TreeWriter(tree, request, response).Write(Descend(tree, request), out);
 }
 

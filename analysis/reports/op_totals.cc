@@ -100,7 +100,8 @@ class OpMerger {
   // With `merges` false, no two summaries can have the same op.
   OpMerger(std::vector<OpTotal>& totals, bool merges) : totals_(totals), merges_(merges) {}
 
-  void StartSummary(const stored::OpSummary& summary) {
+  void StartSummary(const stored::OpSummary& summary, size_t host) {
+    host_ = host;
     summary_ = &summary;
     totals_.reserve(summary.ops_size());
     positions_.assign(summary.ops_size(), SIZE_MAX);
@@ -114,7 +115,7 @@ class OpMerger {
   OpTotal& TotalOf(int64_t op_index) {
     size_t& position = positions_[op_index];
     if (position != SIZE_MAX) return totals_[position];
-    OpTotal total{.op = &summary_->ops(static_cast<int>(op_index))};
+    OpTotal total{.op = &summary_->ops(static_cast<int>(op_index)), .host = host_};
     if (total.op->has_program_id()) {
       std::tie(total.program_id, total.program) =
           programs_.try_emplace(total.op->program_id(), total.op->program_id(), "").first->second;
@@ -147,6 +148,7 @@ class OpMerger {
   ProgramMatcher matcher_;
   // Those of the current summary.
   const stored::OpSummary* summary_ = nullptr;
+  size_t host_ = 0;
   std::vector<size_t> positions_;
   absl::flat_hash_map<uint64_t, std::pair<uint64_t, string_view>> programs_;
 };
@@ -230,7 +232,7 @@ OpTotals::OpTotals(const CaptureView& capture, const OpSelection& selection) {
   const auto add_side = [&](const HostView& host, OpSide side) {
     const auto& summary = *summaries_.emplace_back(GetMessage<stored::OpSummary>(
         *host.records, {RecordKind::kOpSummary, static_cast<uint8_t>(side)}));
-    merger.StartSummary(summary);
+    merger.StartSummary(summary, &host - capture.hosts.data());
     for (const stored::DeviceOpSummary& device : summary.devices()) {
       const std::string& name = *available.insert(device.device().name()).first;
       // A TensorCore waits in its own ops for what it hands to a SparseCore.

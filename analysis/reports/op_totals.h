@@ -53,6 +53,8 @@ struct OpTotal {
   };
 
   const stored::Op* op = nullptr;
+  // The position in the view of the host that describes it.
+  size_t host = 0;
   // Hosts may number one program differently; this is the first one's.
   std::optional<uint64_t> program_id;
   string_view program;

@@ -1,6 +1,8 @@
 #include "analysis/reports/op_tree.h"
 
 #include "absl/strings/str_split.h"
+#include "analysis/passes/op_descriptions.h"
+#include "analysis/reports/program_summary.h"
 
 namespace hangar {
 namespace {
@@ -62,8 +64,10 @@ void Finish(OpNode& node) {
 
 }  // namespace
 
-OpTree::OpTree(const OpTotals& totals, GroupBy group_by, bool exclude_idle)
-    : group_by_(group_by),
+OpTree::OpTree(const CaptureView& capture, const OpTotals& totals, GroupBy group_by,
+               bool exclude_idle)
+    : capture_(capture),
+      group_by_(group_by),
       idle_ps_(exclude_idle ? 0 : totals.idle_ps),
       root_{.figures = totals.all} {
   root_.name = group_by == Request::GROUP_BY_CATEGORY  ? "by_category"
@@ -122,10 +126,17 @@ OpTree::Children OpTree::Group(const OpNode& node, size_t most) const {
 }
 
 OpTree::Children OpTree::Instructions(const OpNode& node, size_t most) {
-  if (node.op->children().empty()) return {};
-  stored::OpList& list = instructions_.emplace_back();
-  if (!list.ParseFromString(node.op->children()))
+  const stored::Op& fusion = *node.op;
+  if (most == 0 && fusion.child_count() > 0) return {static_cast<size_t>(fusion.child_count())};
+  if (fusion.children().empty() && !fusion.has_unlisted()) return {};
+  stored::OpList& list = *lists_->New(lists_->GetArena());
+  if (fusion.has_unlisted() && (fusion.children().empty() || most > kUsualChildren)) {
+    const ByteRange place{fusion.unlisted().begin(), fusion.unlisted().end()};
+    ListFusion(*ParsedProgram::Load(capture_.hosts[node.members.front()->host], place)->program,
+               fusion, most, list);
+  } else if (!list.ParseFromString(fusion.children())) {
     Fail(Code::kDataLoss, "a stored fusion is damaged; push the capture again");
+  }
   std::vector<OpNode> children;
   children.reserve(list.ops_size());
   // An instruction runs whenever its fusion does, so its costs are totals too.
@@ -140,7 +151,8 @@ OpTree::Children OpTree::Instructions(const OpNode& node, size_t most) {
   std::ranges::stable_sort(children, std::greater(),
                            [](const OpNode& child) { return child.figures.costs.flops; });
   children.resize(std::min(most, children.size()));
-  return {static_cast<size_t>(list.ops_size()), std::move(children)};
+  return {static_cast<size_t>(std::max(fusion.child_count(), list.ops_size())),
+          std::move(children)};
 }
 
 }  // namespace hangar

@@ -2,8 +2,6 @@
 // costs what is shown of it.
 #pragma once
 
-#include <deque>
-
 #include "analysis/reports/op_totals.h"
 
 namespace hangar {
@@ -36,8 +34,8 @@ class OpTree {
  public:
   using GroupBy = v1::GetOpProfileRequest::GroupBy;
 
-  // Borrows `totals`.
-  OpTree(const OpTotals& totals, GroupBy group_by, bool exclude_idle);
+  // Borrows the first two.
+  OpTree(const CaptureView& capture, const OpTotals& totals, GroupBy group_by, bool exclude_idle);
 
   const OpNode& root() const { return root_; }
   struct Children {
@@ -51,10 +49,11 @@ class OpTree {
   Children Group(const OpNode& node, size_t most) const;
   Children Instructions(const OpNode& node, size_t most);
 
+  const CaptureView& capture_;
   GroupBy group_by_;
   int64_t idle_ps_;
   OpNode root_;
-  std::deque<stored::OpList> instructions_;
+  std::shared_ptr<stored::OpList> lists_ = NewOnArena<stored::OpList>();
 };
 
 }  // namespace hangar

@@ -15,21 +15,11 @@ namespace {
 using Request = v1::GetProgramRequest;
 
 std::shared_ptr<const ParsedProgram> Load(const JobProgram& program) {
-  const JobProgram::Member& member = program.members.front();
-  return std::static_pointer_cast<const ParsedProgram>(
-      member.host->records->Memoise(ParsedProgram::KeyOf(*member.entry), [&]() -> Parsed {
-        const std::shared_ptr<const hlo::Program> parsed =
-            hlo::Program::Parse(member.host->ReadPlain(program.hlo()));
-        if (parsed == nullptr)
-          Fail(Code::kDataLoss, "a stored program no longer parses; push the capture again");
-        return {std::make_shared<const ParsedProgram>(parsed), parsed->memory_bytes()};
-      }));
+  return ParsedProgram::Load(*program.members.front().host, program.hlo());
 }
 
 const hlo::Computation* FindComputation(const hlo::Program& program, string_view name) {
-  const auto found = std::ranges::find(
-      program.computations(), name,
-      [](const hlo::Computation& each) -> string_view { return each.proto->name(); });
+  const auto found = std::ranges::find(program.computations(), name, &hlo::Computation::name);
   return found == program.computations().end() ? nullptr : &*found;
 }
 
@@ -97,15 +87,8 @@ class TextWriter {
 
   // Writes instructions from position `begin` on, and returns the position after the last.
   int64_t Write(int64_t begin, int64_t end, size_t room_bytes, std::string& text) {
-    const std::vector<hlo::Computation>& computations = program_.computations();
-
-    auto computation =
-        std::ranges::upper_bound(computations, begin, {}, &hlo::Computation::first_position) - 1;
     for (; begin < end && text.size() <= room_bytes; ++begin) {
-      while (begin - computation->first_position >= std::ssize(computation->instructions))
-        ++computation;
-      const hlo::Instruction* instruction =
-          &computation->instructions[begin - computation->first_position];
+      const hlo::Instruction* instruction = &program_.At(begin);
       const hlo::Computation& parent = *instruction->parent;
       if (instruction == &parent.instructions.front()) {
         if (!text.empty() || begin > 0) text += '\n';
@@ -126,7 +109,7 @@ class TextWriter {
  private:
   std::string LineOf(const hlo::Instruction& instruction, hlo::Operands operands) {
     std::string comment = program_.SourceOf(instruction).ToString();
-    if (const Measured measured = times_[instruction.name()]; measured.executions > 0) {
+    if (const Measured measured = times_[instruction.name]; measured.executions > 0) {
       absl::StrAppend(&comment, comment.empty() ? "" : ", ", FormatDuration(measured.self_ps),
                       " in ", measured.executions, measured.executions == 1 ? " run" : " runs");
     }

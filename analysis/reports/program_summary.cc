@@ -39,6 +39,17 @@ void CountRuns(const HostOps& ops, stored::ProgramList& list) {
 
 }  // namespace
 
+std::shared_ptr<const ParsedProgram> ParsedProgram::Load(const HostView& host, ByteRange place) {
+  return std::static_pointer_cast<const ParsedProgram>(
+      host.records->Memoise(KeyOf(place), [&]() -> Parsed {
+        const std::shared_ptr<const hlo::Program> parsed =
+            hlo::Program::Parse(host.ReadPlain(place), place, Job());
+        if (parsed == nullptr)
+          Fail(Code::kDataLoss, "a stored program no longer parses; push the capture again");
+        return {std::make_shared<const ParsedProgram>(parsed), parsed->memory_bytes()};
+      }));
+}
+
 void SummarisePrograms(const Trace& trace, const HostOps& ops, RecordSink& sink, const Job& job) {
   const auto& sources = ops.programs->entries();
   stored::ProgramList list;
@@ -70,7 +81,8 @@ void SummarisePrograms(const Trace& trace, const HostOps& ops, RecordSink& sink,
         program.set_instruction_count(parsed->program->instruction_count());
         parsed->memory.SetTotals(program);
         if (program.instruction_count() >= kLargeProgram) {
-          sink.Remember(ParsedProgram::KeyOf(entry), {parsed, parsed->program->memory_bytes()});
+          sink.Remember(ParsedProgram::KeyOf(parsed->program->place()),
+                        {parsed, parsed->program->memory_bytes()});
         }
         if (!program.has_peak_bytes()) return;
         const auto rank = [](const auto& each) { return MemoryRank(*each.first); };

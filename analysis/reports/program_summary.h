@@ -3,6 +3,7 @@
 
 #include "analysis/hlo/buffers.h"
 #include "analysis/passes/ops.h"
+#include "analysis/reports/capture_view.h"
 #include "analysis/trace/records.h"
 
 namespace hangar {
@@ -11,12 +12,12 @@ constexpr size_t kMemoryProfilePrograms = 10;
 
 // What the cache holds under a kParsedHlo key.
 struct ParsedProgram {
+  static RecordKey KeyOf(ByteRange place) { return {RecordKind::kParsedHlo, 0, place.begin}; }
+  // `place` is that of a program which parsed at ingest.
+  static std::shared_ptr<const ParsedProgram> Load(const HostView& host, ByteRange place);
+
   explicit ParsedProgram(std::shared_ptr<const hlo::Program> parsed)
       : program(std::move(parsed)), memory(*program) {}
-
-  static RecordKey KeyOf(const stored::ProgramList::Entry& entry) {
-    return {RecordKind::kParsedHlo, 0, entry.begin()};
-  }
 
   std::shared_ptr<const hlo::Program> program;
   hlo::MemoryPlan memory;

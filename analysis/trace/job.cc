@@ -1,5 +1,6 @@
 #include "analysis/trace/job.h"
 
+#include <tbb/collaborative_call_once.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_pipeline.h>
@@ -21,6 +22,11 @@ int ThreadCount() {
   return static_cast<int>(
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
 }
+
+struct Once::Flag : tbb::collaborative_once_flag {};
+Once::Once() : flag_(std::make_unique<Flag>()) {}
+Once::~Once() = default;
+void Once::Run(absl::FunctionRef<void()> body) { tbb::collaborative_call_once(*flag_, body); }
 
 bool Job::cancelled() const {
   if (!cancelled_) return false;

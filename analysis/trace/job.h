@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -18,6 +19,18 @@ namespace hangar {
 // Bounds the pool for the rest of the process. The default is one thread a core.
 void LimitThreads(int threads);
 int ThreadCount();
+
+// Runs something once. Threads that come meanwhile help with its pieces.
+class Once {
+ public:
+  Once();
+  ~Once();
+  void Run(absl::FunctionRef<void()> body);
+
+ private:
+  struct Flag;
+  std::unique_ptr<Flag> flag_;
+};
 
 // Thread-safe. Calls may nest.
 class Job {
