@@ -2,6 +2,25 @@
 
 namespace hangar {
 
+namespace {
+
+// Which names contain a query.
+struct Matches {
+  Matches(const HostEvents& host, string_view query) : by_type(host.names->size()) {
+    const TextFilter filter(query);
+    const auto long_names = NameTable::Of(*host.view.records, RecordKind::kLongNames);
+    for (size_t type = 0; type < by_type.size(); ++type)
+      by_type[type] =
+          filter.Matches((*host.names)[type]) || filter.Matches((*long_names)[type]) ? 1 : 0;
+  }
+
+  size_t bytes() const { return by_type.size(); }
+
+  std::vector<uint8_t> by_type;
+};
+
+}  // namespace
+
 void HostEvents::Describe(const StoredEvent& stored, v1::Event& out) const {
   const auto& [track, event] = stored;
   out.set_event_id(view.IdOf(event.row));
@@ -25,14 +44,11 @@ void EventFilter::Prepare(const std::string& query, std::optional<StepRange> ste
                           bool derived_too) {
   for (uint32_t track = 0; track < tracks_.size() && !derived_too; ++track)
     tracks_[track] = !host_.timeline.tracks()[track].derived();
-  types_.assign(host_.names->size(), 1);
-  if (!query.empty()) {
-    const TextFilter filter(query);
-    const auto long_names = NameTable::Of(*host_.view.records, RecordKind::kLongNames);
-    for (size_t type = 0; type < types_.size(); ++type)
-      types_[type] =
-          filter.Matches((*host_.names)[type]) || filter.Matches((*long_names)[type]) ? 1 : 0;
-  }
+  types_ = query.empty()
+               ? std::vector<uint8_t>(host_.names->size(), 1)
+               : CaptureView{{host_.view}}
+                     .Recall(query, [&] { return std::make_shared<Matches>(host_, query); })
+                     ->by_type;
   if (steps) {
     steps_.resize(host_.steps->size() + 1);
     for (int64_t step = 1; step < std::ssize(steps_); ++step)

@@ -1,6 +1,7 @@
 #include "analysis/reports/step_stats.h"
 
 #include "analysis/reports/figures.h"
+#include "analysis/reports/idle_causes.h"
 #include "analysis/reports/straggler.h"
 
 namespace hangar {
@@ -70,7 +71,17 @@ std::string Verdict(const v1::GetStepStatsResponse& response, size_t whole_steps
     if (&part != &bound && share >= 0.01)
       absl::StrAppend(&verdict, ", ", FormatPercent(share), " ", part.what);
   }
-  return verdict + ".";
+  verdict += ".";
+  for (int rank = 0; &bound == &parts.back() && rank < std::min(2, response.idle_causes_size());
+       ++rank) {
+    const v1::IdleCause& cause = response.idle_causes(rank);
+    const double share = std::min(1.0, Share(cause.idle_ps(), time_ps(bound)));
+    if (share < 0.25) break;
+    absl::StrAppend(&verdict, " For ", FormatPercent(share),
+                    rank == 0 ? " of the idle time, the host is in \"" : ", it is in \"",
+                    cause.name(), "\".");
+  }
+  return verdict;
 }
 
 class StepReport : public JobSteps {
@@ -150,6 +161,7 @@ class StepReport : public JobSteps {
     }
     *response.mutable_duration() = SpreadOf(durations_ps);
     if (!periods_ps.empty()) *response.mutable_period() = SpreadOf(periods_ps);
+    ReportIdleCauses(*this, response);
     response.set_verdict(Verdict(response, durations_ps.size()));
     if (capture.hosts.size() > 1) FindStraggler(capture, *this, response);
   }

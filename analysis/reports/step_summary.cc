@@ -1,10 +1,12 @@
 #include "analysis/reports/step_summary.h"
 
 #include <array>
+#include <numeric>
 
 #include "analysis/passes/spread.h"
 #include "analysis/passes/tpu_lines.h"
 #include "analysis/reports/figures.h"
+#include "analysis/reports/idle_causes.h"
 #include "analysis/reports/step_tables.h"
 
 namespace hangar {
@@ -47,6 +49,13 @@ class ActivityTimeline {
     }
     parts[stored::COMPUTE] += parts[kContainers];
     return parts;
+  }
+
+  int64_t IdlePs(Interval span) const {
+    const auto parts = Split(span);
+    return span.empty()
+               ? 0
+               : span.duration_ps() - std::reduce(parts.begin(), parts.begin() + kContainers);
   }
 
  private:
@@ -95,7 +104,8 @@ class StepSummariser {
     }
     if (analysis_.ops.accelerators.devices.empty()) MarkDatasetRows();
     devices_.resize(devices.size());
-    job_.ForEach(devices.size(), [&](size_t index) { SummariseDevice(*devices[index], index); });
+    job_.ForEach(devices.size(),
+                 [&](size_t index) { SummariseDevice(*devices[index], index, summary); });
     Combine(summary);
     return summary;
   }
@@ -144,7 +154,7 @@ class StepSummariser {
     return windows;
   }
 
-  void SummariseDevice(const DeviceOps& device, size_t index) {
+  void SummariseDevice(const DeviceOps& device, size_t index, stored::StepSummary& summary) {
     auto& [work, rows] = devices_[index];
     work.resize(steps_.list.size() + 1);
     rows.resize(work.size());
@@ -170,11 +180,13 @@ class StepSummariser {
     const bool needs_work = steps_.source != v1::STEP_SOURCE_MARKERS && !device.runs.empty();
     const auto windows = Windows(work, needs_work);
     const ActivityTimeline timeline(trace_, device, layers, input_waits_);
+    std::vector<StepPeriod> periods;
     for (size_t i = 0; i < windows.size(); ++i) {
       const Interval window = windows[i].first;
       const Interval gap{window.end_ps, i + 1 < windows.size()
                                             ? std::max(window.end_ps, windows[i + 1].first.start_ps)
                                             : window.end_ps};
+      periods.push_back({windows[i].second, {window.start_ps, gap.end_ps}});
       const Work& done = work[windows[i].second];
       const auto in_step = timeline.Split(window);
       const auto in_gap = timeline.Split(gap);
@@ -194,6 +206,10 @@ class StepSummariser {
           done.collective_ps,
           done.collective_ps > 0 ? done.collectives.end_ps - window.start_ps : 0};
     }
+    // A host that falls behind leaves all its devices idle, so the first stands for them.
+    if (index == 0)
+      SummariseIdleCauses(
+          analysis_, periods, [&](Interval span) { return timeline.IdlePs(span); }, summary, job_);
   }
 
   void Combine(stored::StepSummary& summary) const {

@@ -45,6 +45,14 @@ struct DeviceStep {
   int64_t collectives_end_ps;
 };
 
+struct StepIdleCause {
+  // Its id.
+  int64_t step;
+  // A position in StepSummary::cause_names.
+  int64_t name;
+  int64_t idle_ps;
+};
+
 // The kSteps record.
 class StepNames {
  public:

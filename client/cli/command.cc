@@ -34,6 +34,13 @@ CLI::Option* Finish(CLI::Option* option) {
 
 }  // namespace
 
+void Arguments::Aside(const std::string& heading, const std::function<void()>& declare) {
+  const std::string usual = app_.option_defaults()->get_group();
+  app_.option_defaults()->group(heading);
+  declare();
+  app_.option_defaults()->group(usual);
+}
+
 void Arguments::Flag(const std::string& name, bool& value, const std::string& help,
                      const std::string& variable) {
   app_.add_flag(name, value, help)->envname(variable);
@@ -151,6 +158,11 @@ int RunCommandLine(std::span<const CommandEntry> entries, int argc, char** argv)
     app.parse(argc, argv);
     return command->Run();
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0 && app.get_subcommands().empty()) {
+      if (argc > 1) PrintError(absl::StrCat("there is no command ", argv[1]));
+      std::cerr << app.help();
+      return 2;
+    }
     return app.exit(error) == 0 ? 0 : 2;
   } catch (const UsageError& error) {
     PrintError(error.what());

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -28,6 +29,9 @@ class UsageError : public std::runtime_error {
 class Arguments {
  public:
   explicit Arguments(CLI::App& app) : app_(app) {}
+
+  // The help lists what `declare` declares under a heading of its own, after the command's options.
+  void Aside(const std::string& heading, const std::function<void()>& declare);
 
   void Flag(const std::string& name, bool& value, const std::string& help,
             const std::string& variable = "");

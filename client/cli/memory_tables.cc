@@ -20,6 +20,12 @@ void PrintProgramMemory(const v1::Program& program,
                      space.fragmentation_bytes() > 0
                          ? ", with " + Bytes(space.fragmentation_bytes()) + " in gaps"
                          : "")));
+    if (space.id() == 0) {
+      PrintLine(absl::StrCat(
+          "Arguments ", Bytes(program.argument_bytes()), ", outputs ",
+          Bytes(program.output_bytes()), ", temporaries ", Bytes(program.temporary_bytes()),
+          program.alias_bytes() > 0 ? ", donated " + Bytes(program.alias_bytes()) : ""));
+    }
     const size_t points = space.timeline_bytes_size();
     std::vector<int64_t> highest(std::min(kWidth, points));
     for (size_t point = 0; point < points; ++point) {
@@ -42,7 +48,8 @@ void PrintProgramMemory(const v1::Program& program,
     table.Print();
     if (space.live_count() > shown) {
       PrintLine(absl::StrCat("… and ", FormatInteger(space.live_count() - shown),
-                             " more; `hangar hlo CAPTURE PROGRAM --buffers --limit 0` shows all"));
+                             " more; `hangar hlo CAPTURE ", program.program_id(),
+                             " --buffers --limit 0` shows all"));
     }
     PrintLine();
   }

@@ -16,8 +16,7 @@ void PrintTotals(const Response& response) {
   PrintParagraph(absl::StrCat(
       "Ops took ", FormatDuration(response.op_time_ps()), " and devices were idle for ",
       FormatDuration(response.idle_time_ps()), ". Costs are known for ",
-      FormatPercent(response.costed_time_fraction()), " of op time, and not for ",
-      FormatPercent(response.uncosted_time_fraction()), ". ", response.timing()));
+      FormatPercent(response.costed_time_fraction()), " of op time. ", response.timing()));
   PrintLine();
 }
 

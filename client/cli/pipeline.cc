@@ -42,7 +42,10 @@ void PrintPipeline(const Response& response, const v1::Pipeline& pipeline, int64
 }
 
 void Print(const Response& response) {
-  if (response.hosts().empty()) return PrintLine("No tf.data pipelines.");
+  if (response.hosts().empty())
+    return PrintLine(
+        "No tf.data pipelines. For any other loader, `hangar steps` says what the idle device "
+        "waits for.");
   PrintParagraph(response.summary());
   if (response.hosts_size() > 1) {
     Table table({"Host", ">Waiting", "", ">With warm-up"});

@@ -18,18 +18,21 @@ void Require(const absl::Status& status) {
 }
 
 void RemoteCommand::Declare(Arguments& arguments) {
-  arguments.Text("--server", server_,
-                 absl::StrCat("The server, as HOST:PORT; by default ", kDefaultAddress),
-                 "HANGAR_SERVER");
-  arguments.Flag("--tls", credentials_.tls, "Use TLS, with the system's authorities", "HANGAR_TLS");
-  arguments.Text("--server-ca", credentials_.server_ca, "Use TLS, and trust this authority",
-                 "HANGAR_SERVER_CA");
-  arguments.Text("--client-cert", credentials_.client_cert, "The certificate to show the server",
-                 "HANGAR_CLIENT_CERT");
-  arguments.Text("--client-key", credentials_.client_key, "Its key", "HANGAR_CLIENT_KEY");
-  arguments.Text("--token-file", credentials_.token,
-                 "A file that holds the token; by default HANGAR_TOKEN holds it",
-                 "HANGAR_TOKEN_FILE");
+  arguments.Aside("Reaching a server", [&] {
+    arguments.Text("--server", server_,
+                   absl::StrCat("The server, as HOST:PORT; by default ", kDefaultAddress),
+                   "HANGAR_SERVER");
+    arguments.Flag("--tls", credentials_.tls, "Use TLS, with the system's authorities",
+                   "HANGAR_TLS");
+    arguments.Text("--server-ca", credentials_.server_ca, "Use TLS, and trust this authority",
+                   "HANGAR_SERVER_CA");
+    arguments.Text("--client-cert", credentials_.client_cert, "The certificate to show the server",
+                   "HANGAR_CLIENT_CERT");
+    arguments.Text("--client-key", credentials_.client_key, "Its key", "HANGAR_CLIENT_KEY");
+    arguments.Text("--token-file", credentials_.token,
+                   "A file that holds the token; by default HANGAR_TOKEN holds it",
+                   "HANGAR_TOKEN_FILE");
+  });
   arguments.Flag("--json", json_, "Print the reply in protobuf's JSON form, with its pages joined");
 }
 
@@ -54,8 +57,10 @@ void RemoteCommand::Call(const google::protobuf::Message& request,
 
 void ReportCommand::DeclareCapture(Arguments& arguments, const std::string& name) {
   arguments.Text(name, capture_, "A capture's id, or the path of a file or run folder");
-  DeclareAllowPartial(arguments, file_options_.allow_partial);
-  DeclareDumps(arguments, file_options_.debug);
+  arguments.Aside("Reading a path", [&] {
+    DeclareAllowPartial(arguments, file_options_.allow_partial);
+    DeclareDumps(arguments, file_options_.debug);
+  });
   RemoteCommand::Declare(arguments);
 }
 
@@ -98,7 +103,13 @@ CaptureSnapshot ReportCommand::ReadFiles(const std::string& path, const Needs& n
 
 void ReportCommand::Call(const google::protobuf::Message& request,
                          google::protobuf::Message& response) {
-  if (!files_ && !ReadsFiles(capture_)) return RemoteCommand::Call(request, response);
+  if (!files_ && !ReadsFiles(capture_)) {
+    const absl::Status status = client().Call(request, response);
+    if (!status.ok() && std::filesystem::is_directory(capture_))
+      Fail(status.code(), status.message(), "; to read the folder of that name, write ./",
+           capture_);
+    return Require(status);
+  }
   if (!files_) files_ = ReadFiles(capture_, NeedsOf(request));
   Answer(*files_, request, response, Job());
 }

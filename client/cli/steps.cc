@@ -53,6 +53,21 @@ void PrintHosts(const v1::GetStepStatsResponse& response) {
   table.Print();
 }
 
+// The report that explains the largest part of the steps.
+std::string NextCommand(const v1::GetStepStatsResponse& response, const std::string& capture) {
+  auto parts = PartsOf(response.breakdown());
+  std::ranges::transform(parts, PartsOf(response.between_steps()), parts.begin(), std::plus());
+
+  const std::array<std::string, 5> commands = {
+      "ops " + capture, "ops " + capture + " --sort exposed", "ops " + capture + " --sort exposed",
+      "pipeline " + capture,
+      absl::StrCat("top ", capture, " --step ",
+                   response.steps(response.steps_size() / 2).step_number())};
+  if (response.has_straggler())
+    return absl::StrCat("hangar steps ", capture, " --host ", response.straggler().host());
+  return "hangar " + commands.at(std::ranges::max_element(parts) - parts.begin());
+}
+
 class ShowSteps : public ReportCommand {
  public:
   void Declare(Arguments& arguments) override {
@@ -98,6 +113,7 @@ class ShowSteps : public ReportCommand {
         " and a standard deviation of ", FormatDuration(spread.standard_deviation_ps()), "."));
     PrintHosts(response);
     PrintParagraph(response.verdict());
+    PrintLine(Printable("Next: " + NextCommand(response, capture())));
   }
 
   StepRangeArguments steps_;

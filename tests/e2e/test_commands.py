@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import re
+import resource
 import subprocess
 
 import pytest
@@ -13,7 +14,7 @@ import pytest
 from harness.captures import US, Capture
 from harness.schemas import HANGAR
 from harness.server import hangar
-from helpers import SAMPLE, own_capture
+from helpers import SAMPLE, one_event, own_capture
 
 
 def write(path, name):
@@ -159,3 +160,19 @@ def test_every_command_has_help_with_an_example():
     assert {"serve", "push", "ops", "pipeline"} <= set(commands)
     for command in commands:
         assert f"Example:\n  hangar {command}" in hangar(command, "--help").stdout
+
+
+def test_a_run_may_have_more_hosts_than_the_usual_limit_of_open_files(tmp_path):
+    for host in range(100):
+        (tmp_path / f"host{host}.xplane.pb").write_bytes(one_event())
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    done = hangar("top", tmp_path, "--json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, most)))
+    assert json.loads(done.stdout)["rows"][0]["count"] == "100"
+
+
+def test_a_mistake_says_what_to_type(server, tmp_path):
+    typo = hangar("stpes", check=False)
+    assert typo.returncode == 2
+    assert re.search(r"no command stpes(.|\n)*  steps ", typo.stderr)
+    (tmp_path / "logs").mkdir()
+    assert "write ./logs" in server.run("steps", "logs", cwd=tmp_path, check=False).stderr

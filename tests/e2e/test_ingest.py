@@ -217,3 +217,8 @@ def test_a_lost_catalog_does_not_cost_the_originals(tmp_path):
     assert "still holds captures" in hangar("serve", "--data-dir", tmp_path / "data", check=False, timeout=20).stderr
     (original,) = kept_files(server)
     assert subprocess.run(["zstd", "-dc", original], capture_output=True, check=True).stdout == SAMPLE.read_bytes()
+
+
+def test_a_request_that_does_not_parse_is_refused_by_name(server):
+    with fails("INVALID_ARGUMENT", "no GetOpStatsRequest"):
+        server.channel.unary_unary("/hangar.v1.Hangar/GetOpStats")(b"\x0a\x01\xff")

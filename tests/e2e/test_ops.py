@@ -303,3 +303,57 @@ def test_keras_on_a_cpu_spends_its_time_in_the_wide_layer(server, push):
     assert ("MatMul" in top.category, "wide" in top.name, top.occurrences) == (True, True, 16)
     steps = server.GetStepStats(capture_id=capture_id)
     assert (len(steps.steps), "bound by compute" in steps.verdict) == (16, True)
+
+
+def test_every_fusion_of_a_large_program_lists_its_instructions_by_cost(own_server):
+    """Too many for all to be listed at ingest, and each longer than a tree shows."""
+    program, capture, bodies = Program(), Capture(), []
+    for fusion in range(400):
+        bodies.append(program.begin(f"body.{fusion}"))
+        value = program.add(f"p.{fusion}", "parameter", [1])
+        for size in range(1, 121):
+            program.add(f"add.{fusion}.{size}", "add", [size], value, value)
+    program.begin("entry")
+    for fusion, body in enumerate(bodies):
+        program.add(f"fusion.{fusion}", "fusion", [1], fusion_kind="kLoop", called_computation_ids=[body])
+        capture.stream().add("kernel", fusion * MS, MS - fusion, hlo_op=f"fusion.{fusion}", program_id=7)
+    capture.program("jit_f(7)", program.hlo)
+    own_server.upload(capture.data(), capture_id="run")
+    own_server.restart()
+    for fusion in 0, 399:
+        path = ["loop fusion", f"fusion.{fusion}"]
+        nodes = [
+            own_server.GetOpProfile(capture_id="run", path=path, skip_children=n).profile.by_category for n in (0, 100)
+        ]
+        assert [node.num_children for node in nodes] == [120, 120]
+        assert [(child.name, child.metrics.raw_flops) for node in nodes for child in node.children] == [
+            (f"add.{fusion}.{size}", size) for size in range(120, 0, -1)
+        ]
+    assert own_server.GetProgram(capture_id="run", op="add.399.7").text.startswith("%add.399.7 = f32[7] add(")
+
+
+def test_a_repeated_question_sees_hosts_that_were_added_or_replaced(server, push):
+    def with_step(duration_us):
+        capture = Capture()
+        capture.tpu().line("Steps").add("0", 0, duration_us * US)
+        add_tpu_op(capture, "fusion.1", 0, duration_us)
+        return capture.data()
+
+    def answers(**fields):
+        return [
+            ps // US
+            for ps in (
+                server.GetOpProfile(**fields).op_time_ps,
+                server.GetOpStats(**fields).rows[0].time_ps,
+                server.AggregateEvents(query="fusion", **fields).rows[0].total_ps,
+                server.GetStepStats(**fields).duration.max_ps,
+            )
+        ]
+
+    capture_id = push(with_step(1))
+    assert answers(capture_id=capture_id) == [1, 1, 1, 1]
+    server.upload(with_step(10), capture_id=capture_id, host="host1")
+    assert answers(capture_id=capture_id) == [11, 11, 11, 10]
+    server.upload(with_step(20), capture_id=capture_id, host="host1", replace=True)
+    assert answers(capture_id=capture_id) == [21, 21, 21, 20]
+    assert answers(capture_id=capture_id, hosts=["host0"]) == [1, 1, 1, 1]

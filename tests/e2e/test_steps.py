@@ -119,3 +119,24 @@ def test_an_allocators_peak_survives_thinning_with_what_was_live(server, push):
         ("weights", 300),
         ("(reserved)", 7),
     ]
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_an_idle_device_names_the_calls_that_it_waits_for(server, push, marked):
+    capture = Capture()
+    thread = capture.thread()
+    for number in range(5):
+        at = 100 * number
+        thread.add("load", at * US, 80 * US)
+        for part in range(4):
+            thread.add("decode", (at + 20 * part) * US, 15 * US)
+        if marked:
+            thread.add("train", (at + 80) * US, 20 * US, _r=1, step_num=number)
+        thread.add("PjitFunction(train)", (at + 80) * US, US, correlation_id=number + 1)
+        capture.stream().add("gemm", (at + 80) * US, 20 * US, correlation_id=number + 1)
+    capture_id = push(capture)
+    stats = server.GetStepStats(capture_id=capture_id)
+    assert [(each.name, each.idle_ps) for each in stats.idle_causes] == [("load", 320 * US), ("decode", 240 * US)]
+    assert stats.verdict.endswith('For 100.0% of the idle time, the host is in "load". For 75.0%, it is in "decode".')
+    assert server.GetStepStats(capture_id=capture_id, first_step=3).idle_causes[0].idle_ps == 80 * US
+    assert f"Next: hangar top {capture_id} --step 2" in server.run("steps", capture_id).stdout

@@ -91,7 +91,7 @@ class Comparison {
     Rank(Totals(categories_, "category"), most, *response_.mutable_categories());
     Rank(std::move(parts), most, *response_.mutable_step_parts());
     Diagnose(response_, "changes_left_out", left_out_,
-             "Only the largest changes are listed; raise `max_changes` to see more.");
+             "Only the largest changes are listed; raise `max_changes` (--limit) to see more.");
   }
 
  private:

@@ -30,8 +30,12 @@ StepSamples::StepSamples(const CaptureView& capture, StepRange range) {
   const JobSteps job(capture, range);
   std::vector<size_t> chosen = job.Whole();
   const size_t step_count = chosen.size();
-  // More would not sharpen the medians, and the work grows with steps times devices.
-  const size_t most = std::clamp(4000 / std::max(1, device_count_), 20, 500);
+  // More would not sharpen the medians, and the work grows with steps times devices, or times ops.
+  int op_count = 1;
+  for (const auto& [level, summary] : summaries_)
+    op_count = std::max(op_count, summary->ops_size());
+  const size_t most =
+      std::clamp(std::min(4000 / std::max(1, device_count_), 5'000'000 / op_count), 20, 500);
   if (chosen.size() > most)
     chosen.erase(chosen.begin(), chosen.end() - static_cast<ptrdiff_t>(most));
   for (const size_t index : chosen) {
