@@ -22,8 +22,8 @@ class WindowReader {
           slice, [&](const BlockEntry& block) { return block.reach_ps >= query_.window.start_ps; });
       if (reaches && slice.front().slice_end_ps > query_.from.key_ps) slices.push_back(slice);
     }
-    int64_t horizon_ps = INT64_MAX;
-    for (size_t done = 0; done < slices.size() && horizon_ps == INT64_MAX;) {
+    bool full = false;
+    for (size_t done = 0; done < slices.size() && !full;) {
       // About as many as the page still needs, if they are like those so far.
       const size_t expected =
           done * std::max<int64_t>(0, wanted_ - page_.item_count) / (page_.item_count + 1);
@@ -37,10 +37,9 @@ class WindowReader {
       done += count;
       // Later slices cannot add to what lies before the bucket in which this one ends.
       const int64_t complete_ps = BucketStart(slices[done - 1].front().slice_end_ps);
-      if (page_.item_count > wanted_ && CountBefore(complete_ps) > wanted_)
-        horizon_ps = complete_ps;
+      full = page_.item_count > wanted_ && CountBefore(complete_ps) > wanted_;
     }
-    if (page_.item_count > wanted_ && query_.cut) CutEnd(horizon_ps);
+    if (page_.item_count > wanted_ && query_.cut) CutEnd();
     if (query_.from.skip > 0) CutStart();
     return std::move(page_);
   }
@@ -66,22 +65,19 @@ class WindowReader {
   }
 
   // Keeps the first `wanted_` items by key, and notes where the rest begin.
-  void CutEnd(int64_t horizon_ps) {
-    // The greatest key with at most `wanted_` items before it.
-    int64_t low = std::max(query_.from.key_ps, BucketStart(-kMaxTimePs));
-    for (int64_t high = std::min(horizon_ps, kMaxTimePs); low < high;) {
-      const int64_t middle = low + (high - low + 1) / 2;
-      if (CountBefore(middle) <= wanted_) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    int64_t ties = wanted_ - CountBefore(low);
-    page_.next = {low, ties};
+  void CutEnd() {
+    std::vector<int64_t> keys;
+    keys.reserve(page_.item_count);
+    ForEachList([&](auto& items, auto key_of) {
+      std::ranges::transform(items, std::back_inserter(keys), key_of);
+    });
+    std::ranges::nth_element(keys, keys.begin() + wanted_);
+    const int64_t cut_ps = keys[wanted_];
+    int64_t ties = wanted_ - CountBefore(cut_ps);
+    page_.next = {cut_ps, ties};
     page_.item_count = wanted_;
     ForEachList([&](auto& items, auto key_of) {
-      const auto tied = std::ranges::equal_range(items, low, {}, key_of);
+      const auto tied = std::ranges::equal_range(items, cut_ps, {}, key_of);
       const int64_t kept = std::min<int64_t>(ties, std::ssize(tied));
       ties -= kept;
       items.erase(tied.begin() + kept, items.end());

@@ -12,6 +12,6 @@ build/hangar_unit_tests --gtest_brief=1
 pytest "$@"
 (($# > 0)) && exit
 
-install_python frameworks jax==0.10.2 tensorflow-cpu==2.22.1
+install_frameworks
 "$tools/frameworks/bin/pip" install --quiet --disable-pip-version-check ./client/python
 only_loopback pytest tests/frameworks

@@ -14,6 +14,8 @@ install_python() {
   echo "$*" >"$environment/installed"
 }
 
+install_frameworks() { install_python frameworks jax==0.10.2 tensorflow-cpu==2.22.1; }
+
 install_grpcurl() {
   command -v grpcurl >/dev/null && return
   if command -v micromamba >/dev/null; then

@@ -6,9 +6,13 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from bench import fleet, rounds, scaling, web
+from bench import fleet, rounds, scaling, shapes, web, wide
 from bench.contenders import Hangar, Peer
+from harness.schemas import ROOT, SHARED
 
+INPUTS = ROOT / "build/bench"
+PEERS = [ROOT / "build/tools/peers/bin" / name for name in ("xprof-rs", "xprof")]
+SHAPES = [*shapes.SHAPES, "transformer"]
 LARGE_BYTES = 50e6
 MS, MB = (1e3, "ms"), (1e-6, "MB")
 
@@ -23,7 +27,7 @@ COMPARED = [
 ]
 
 
-def measure(capture, peers, count):
+def measure(capture, count):
     """Returns medians by tool and figure. The tools take turns, so that drift hits all alike."""
     windows = rounds.choose_windows(capture, 100)
     samples = defaultdict(lambda: defaultdict(list))
@@ -34,11 +38,11 @@ def measure(capture, peers, count):
 
     for turn in range(count):
         record("hangar", rounds.one_round(lambda folder: Hangar(capture, folder), windows))
-        for binary in peers:
+        for binary in PEERS:
             # XProf takes up to a minute a round.
-            if Path(binary).name != "xprof" or turn == 0:
+            if binary.name != "xprof" or turn == 0:
                 record(
-                    Path(binary).name,
+                    binary.name,
                     rounds.one_round(lambda folder, binary=binary: Peer(binary, capture, folder), windows),
                 )
         record("hangar", rounds.reports(capture) | rounds.one_core(capture) | rounds.floor(capture))
@@ -72,10 +76,10 @@ def comparison(figures, size, figure, unit, small_target, large_target):
     return f"{' / '.join(cells)} {ratio}".strip()
 
 
-def table(title, headings, rows):
+def table(title, headings, rows, first="Input"):
     print(f"\n{title}\n")
-    for row in (["Input", *headings], ["---"] * (len(headings) + 1), *rows):
-        print("| " + " | ".join(row) + " |")
+    for row in ([first, *headings], ["---"] * (len(headings) + 1), *rows):
+        print("| " + " | ".join(row) + " |", flush=True)
 
 
 def report(results):
@@ -126,22 +130,39 @@ def report(results):
         print(f"\nxprof-rs's op profile holds no op on {', '.join(empty)}; its time there is for that lesser answer.")
 
 
+def usual_captures():
+    real = "gpu-v100-tf-bert", "rocm-mi300-jax08-attention", "tpu-v6e-jax-4chip"
+    folders = [
+        *(folder for size in (100, 60, 5) for folder in sorted(INPUTS.glob(f"plugins/profile/*-{size}mb"))),
+        *(SHARED / "corpus/public" / name for name in real),
+        INPUTS / "shapes/transformer-1x",
+        *(INPUTS / f"shapes/{name}-10x" for name in reversed(SHAPES) if name != "hosts"),
+    ]
+    return [folder / "host0.xplane.pb" for folder in folders if folder.exists()]
+
+
+def beside_peers(captures, count):
+    results = []
+    for capture in captures:
+        print(f"measuring {capture}", file=sys.stderr)
+        results.append((capture.parent.name, capture.stat().st_size, measure(capture, count)))
+    report(results)
+    large = [capture for capture in captures if capture.stat().st_size >= LARGE_BYTES]
+    table("The timeline in the web view", web.HEADINGS, web.rows(large))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("captures", nargs="*", type=Path, help="each is named after its folder")
-    parser.add_argument("--peer", action="append", default=[], help="the path of xprof-rs or xprof")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--scaling", action="store_true", help="also time inputs that grow tenfold and more")
+    parser.add_argument("captures", nargs="*", type=Path, help="for the peers; each is named after its folder")
+    parser.add_argument("--only", choices=["peers", "wide", "scaling"])
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    results = []
-    for capture in args.captures:
-        print(f"measuring {capture}", file=sys.stderr)
-        results.append((capture.parent.name, capture.stat().st_size, measure(capture, args.peer, args.rounds)))
-    if results:
-        report(results)
-        large = [capture for capture in args.captures if capture.stat().st_size >= LARGE_BYTES]
-        table("The timeline in the web view", web.HEADINGS, web.rows(large))
-    if args.scaling:
+    if args.only in (None, "peers"):
+        beside_peers(args.captures or usual_captures(), args.rounds)
+    if args.only in (None, "wide"):
+        pairs = [[INPUTS / f"shapes/{name}-{size}" for size in ("1x", "10x")] for name in SHAPES]
+        table("Every call, in ms", [name.title() for name in SHAPES], wide.rows(pairs), first="Call")
+    if args.only in (None, "scaling"):
         table("As a tf.data capture grows", scaling.HEADINGS, scaling.rows())
         table("Many hosts, captures and instructions", fleet.HEADINGS, fleet.rows())
 

@@ -5,12 +5,12 @@ import http.client
 import json
 import os
 import shutil
-import socket
 import subprocess
 import time
 from pathlib import Path
 
-from harness.server import Server, hangar, peak_memory_bytes
+from harness.cluster import port_of
+from harness.server import Server, free_address, hangar, peak_memory_bytes
 
 RESOLUTION = 8000
 
@@ -68,11 +68,6 @@ class Hangar:
         return self.server.disk_bytes() - self.empty_bytes
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 class Peer:
     """xprof-rs or XProf, which share their routes. The capture lies in their log directory."""
 
@@ -91,7 +86,7 @@ class Peer:
         self.start()
 
     def start(self):
-        port = free_port()
+        port = port_of(free_address())
         command = [
             self.binary,
             "--logdir",
@@ -101,12 +96,12 @@ class Peer:
             "--port",
             port,
             "--grpc_port",
-            free_port(),
+            port_of(free_address()),
         ]
         self.process = subprocess.Popen(
             list(map(str, command)), env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
-        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
+        self.connection = http.client.HTTPConnection("127.0.0.1", int(port), timeout=600)
         for _ in range(1200):
             try:
                 self.get("/version")

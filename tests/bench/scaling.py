@@ -1,5 +1,6 @@
 """How ingest and queries grow with the number of iterator events."""
 
+import os
 import statistics
 import tempfile
 from pathlib import Path
@@ -8,7 +9,14 @@ from bench.contenders import Hangar, timed
 from bench.rounds import fresh
 from harness.captures import US, Capture
 
-HEADINGS = ["File, MB", "Push, ms", "Push, ns an event", "Peak memory, MB", "Pipeline stats, ms", "Metadata, ms"]
+HEADINGS = [
+    "File, MB",
+    "Push, ms",
+    "Server's own code, ns of CPU an event",
+    "Peak memory, MB",
+    "Pipeline stats, ms",
+    "Metadata, ms",
+]
 BATCH = 48
 EVENTS_PER_STEP = 2 * BATCH + 3
 STEPS_PER_LINE = 100
@@ -42,18 +50,20 @@ def write_pipeline(path, iterator_events):
 
 
 def rows():
-    for count in (30_000, 1_000_000, 10_000_000, 30_000_000):
+    for count in (1_000_000, 10_000_000, 30_000_000):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "host0.xplane.pb")
             write_pipeline(path, count)
             with fresh(lambda data, path=path: Hangar(path, data)) as tool:
                 push, _ = timed(tool.load)
+                ticks = Path(f"/proc/{tool.server.process.pid}/stat").read_text().split()[13]
+                own_seconds = int(ticks) / os.sysconf("SC_CLK_TCK")
                 stats, reply = timed(lambda: tool.server.GetDataPipelineStats(capture_id="run"))
                 assert reply.bottlenecks[0].iterator_name == "Map"
                 metadata = statistics.median(
                     timed(lambda: tool.server.GetTraceMetadata(capture_id="run"))[0] for _ in range(200)
                 )
-                figures = [path.stat().st_size / 1e6, push * 1e3, push / count * 1e9, tool.peak_bytes() / 1e6]
+                figures = [path.stat().st_size / 1e6, push * 1e3, own_seconds / count * 1e9, tool.peak_bytes() / 1e6]
                 yield [
                     f"{count:,} iterator events",
                     *(f"{figure:,.0f}" for figure in figures),

@@ -1,7 +1,9 @@
-"""Captures of one training job, made large in one way at a time."""
+"""Captures of one training job, made large in one way at a time: `python -m bench.shapes FOLDER`."""
 
 import random
+import sys
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from harness.captures import NS, US, Capture, Program
 
@@ -21,7 +23,7 @@ class Job:
     depth: int = 3
 
     def write(self, folder):
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         for host in range(self.hosts):
             (folder / f"host{host}.xplane.pb").write_bytes(self._capture(random.Random(host)).data())
 
@@ -83,12 +85,18 @@ def tenfold(job, *fields):
     return job, replace(job, **{field: 10 * getattr(job, field) for field in fields})
 
 
-# By title, a job of the usual size and one that is ten times as large.
+# By name, a job of the usual size and one that is ten times as large.
 SHAPES = {
-    "Events": tenfold(Job(steps=50, kernels=2000, ops=200), "kernels"),
-    "Tracks": tenfold(Job(kernels=200, ops=200, threads=2000, streams=20), "threads", "streams"),
-    "Names": tenfold(Job(kernels=5000, ops=10_000), "kernels", "ops"),
-    "Hosts": tenfold(Job(hosts=100, kernels=200, ops=200), "hosts"),
-    "Steps": tenfold(Job(steps=5000, kernels=5), "steps"),
-    "Nesting": tenfold(Job(depth=10_000), "depth"),
+    "events": tenfold(Job(steps=50, kernels=2000, ops=200), "kernels"),
+    "tracks": tenfold(Job(kernels=200, ops=200, threads=2000, streams=20), "threads", "streams"),
+    "names": tenfold(Job(kernels=5000, ops=10_000), "kernels", "ops"),
+    "hosts": tenfold(Job(hosts=100, kernels=200, ops=200), "hosts"),
+    "steps": tenfold(Job(steps=5000, kernels=5), "steps"),
+    "nesting": tenfold(Job(depth=10_000), "depth"),
 }
+
+
+if __name__ == "__main__":
+    for name, jobs in SHAPES.items():
+        for job, suffix in zip(jobs, ("1x", "10x"), strict=True):
+            job.write(Path(sys.argv[1], f"{name}-{suffix}"))

@@ -57,6 +57,7 @@ class Survey:
         return peak_memory_bytes(self.server.process.pid) / 1e6
 
     def load(self):
+        yield "Files, MB", sum(file.stat().st_size for file in self.run.iterdir()) / 1e6
         yield "`push`", timed(lambda: self.command("push", self.run, "--id", "run"))[0] * 1e3
         yield "Server's peak after that, MB", self.memory_mb()
         self.server.stop()
