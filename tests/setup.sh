@@ -14,7 +14,7 @@ install_python() {
   echo "$*" >"$environment/installed"
 }
 
-install_frameworks() { install_python frameworks jax==0.10.2 tensorflow-cpu==2.22.1; }
+install_frameworks() { install_python frameworks jax==0.10.2 pandas==3.1.2 tensorflow-cpu==2.22.1; }
 
 install_grpcurl() {
   command -v grpcurl >/dev/null && return

@@ -1,6 +1,7 @@
 // Turns a capture of any form into a plain XSpace, which is all that the decoder reads.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "analysis/formats/gzip.h"
@@ -10,6 +11,9 @@
 namespace hangar {
 
 constexpr int64_t kMaxFileBytes = int64_t{32} << 30;
+
+// How files are named. Each may follow ".xplane", and be followed by ".gz".
+constexpr auto kFormSuffixes = std::to_array<string_view>({".pb", ".riegeli", ".cpb"});
 
 struct UnpackOptions {
   // Keeps what is readable of a damaged file, in place of refusing it.

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "analysis/formats/plain_space.h"
 #include "service/names.h"
 
 namespace hangar {
@@ -16,13 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Each may follow ".xplane", and be followed by ".gz". The form itself is told by content.
-constexpr std::array<string_view, 3> kForms = {".pb", ".riegeli", ".cpb"};
-
-// The name without these suffixes. Absent if it has none of the forms.
+// The name without its form's suffix. Absent if it has none of the forms.
 std::optional<string_view> WithoutForm(string_view name) {
   absl::ConsumeSuffix(&name, ".gz");
-  for (const string_view form : kForms) {
+  for (const string_view form : kFormSuffixes) {
     if (absl::ConsumeSuffix(&name, form)) return name;
   }
   return std::nullopt;
@@ -102,7 +100,7 @@ std::string RunFiles::DefaultId() const {
 std::vector<std::string> FilesWithPrefix(const std::string& prefix) {
   std::vector<std::string> paths;
   for (const string_view middle : {"", ".xplane"}) {
-    for (const string_view form : kForms) {
+    for (const string_view form : kFormSuffixes) {
       for (const string_view end : {"", ".gz"}) {
         std::string path = absl::StrCat(prefix, middle, form, end);
         if (std::error_code too_long; fs::is_regular_file(path, too_long))

@@ -157,6 +157,7 @@ def main():
     parser.add_argument("--only", choices=["peers", "wide", "scaling"])
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
+    args.only = "peers" if args.captures else args.only
     if args.only in (None, "peers"):
         beside_peers(args.captures or usual_captures(), args.rounds)
     if args.only in (None, "wide"):

@@ -3,7 +3,7 @@
 #
 #   tests/bench/run.sh [--rounds N]                 all of them
 #   tests/bench/run.sh --only peers|wide|scaling    one part
-#   tests/bench/run.sh --only peers FILE...         these captures, beside xprof-rs and XProf
+#   tests/bench/run.sh [--rounds N] FILE...         these captures, beside xprof-rs and XProf
 set -euo pipefail
 # shellcheck source=tests/setup.sh
 source "$(dirname "$0")/../setup.sh"

@@ -3,39 +3,70 @@
 import os
 import re
 import subprocess
+import sys
 
+import duckdb
+
+from harness.cluster import played_worker
+from harness.manual import blocks
 from harness.schemas import HANGAR, ROOT, service
 from helpers import SAMPLE
 
 
-def shell_blocks(page):
-    return "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+def run(server, folder, *command):
+    """The manual's addresses are the server's."""
+    environment = os.environ | {
+        "HANGAR_SERVER": server.address,
+        "PATH": f"{HANGAR.parent}:{os.environ['PATH']}",
+        "PYTHONPATH": str(ROOT / "client/python"),
+        "XDG_STATE_HOME": str(folder),
+        "no_proxy": "127.0.0.1",
+    }
+    command = [
+        word.replace("127.0.0.1:7117", server.address).replace("127.0.0.1:7118/", server.url) for word in command
+    ]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def test_the_api_page_has_a_working_grpcurl_line_for_each_rpc(own_server, tmp_path):
-    script = shell_blocks("docs/api.md").replace("127.0.0.1:7117", own_server.address)
+    script = "\n".join(blocks("docs/api.md", "sh"))
     assert {method.name for method in service().methods} <= set(re.findall(r"hangar\.v1\.Hangar/(\w+)", script))
     (tmp_path / "host0.xplane.pb").write_bytes(SAMPLE.read_bytes())
-    done = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stderr
+    output = run(own_server, tmp_path, "bash", "-euo", "pipefail", "-c", script)
     assert (tmp_path / "copy.xplane.pb").read_bytes() == SAMPLE.read_bytes()
-    assert '"SERVING"' in done.stdout
+    assert '"SERVING"' in output
+    assert (tmp_path / "events.csv").read_text().startswith("host,device,track")
 
 
-def test_the_guides_commands_run(own_server, tmp_path):
-    run = tmp_path / "logs/plugins/profile/2027_01_02_10_00_00"
-    run.mkdir(parents=True)
-    (run / "host0.xplane.pb").write_bytes(SAMPLE.read_bytes())
-    others = sorted({page.stem for page in ROOT.glob("docs/*.md")} - {"api", "commands"})
-    script = "\n".join(shell_blocks(f"docs/{page}.md") for page in ("commands", *others))
-    environment = os.environ | {"HANGAR_SERVER": own_server.address, "PATH": f"{HANGAR.parent}:{os.environ['PATH']}"}
-    done = subprocess.run(
-        ["bash", "-eu", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stderr
-    assert "bound by compute" in done.stdout
+def test_the_guides_commands_run(own_server, tmp_path, monkeypatch):
+    folder = tmp_path / "logs/plugins/profile/2027_01_02_10_00_00"
+    folder.mkdir(parents=True)
+    (folder / "host0.xplane.pb").write_bytes(SAMPLE.read_bytes())
+    pages = [
+        f"docs/{name}.md"
+        for name in ("commands", *sorted({page.stem for page in ROOT.glob("docs/*.md")} - {"api", "commands"}))
+    ]
+    script = "\n".join(block for page in pages for block in blocks(page, "sh"))
+    with played_worker(lambda _: {"xspace": SAMPLE.read_bytes()}) as worker:
+        output = run(own_server, tmp_path, "bash", "-eu", "-c", re.sub(r"worker\d:9012", worker, script))
+    assert "bound by compute" in output
+
+    slowest = max(own_server.GetStepStats(capture_id="run-1").steps, key=lambda step: step.duration_ps).name
+    assert f"\n{slowest}\n" in output
+    assert run(own_server, tmp_path, sys.executable, "-c", *blocks("docs/recipes.md", "python")) == f"{slowest}\n"
+    monkeypatch.chdir(tmp_path)
+    answers = {page: duckdb.sql(block).fetchall() for page in pages for block in blocks(page, "sql")}
+    assert answers["docs/recipes.md"] == [(slowest,)]
+    assert len(answers["docs/timeline.md"]) == 10
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in *ROOT.glob("*.md"), *ROOT.glob("docs/*.md"):
+        for path, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text()):
+            text = (page.parent / path).read_bytes().lower()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n".encode() in text, (page, path, anchor)
 
 
 def test_grpcurl_describes_the_api_with_its_comments(server):

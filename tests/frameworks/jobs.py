@@ -1,5 +1,6 @@
 """Real JAX and TensorFlow jobs, each a process of its own: `python jobs.py FUNCTION ARGUMENT...`."""
 
+import importlib
 import itertools
 import sys
 import time
@@ -63,6 +64,22 @@ def logged(framework, logdir):
     with module.profiler.trace(logdir) if framework == "jax" else module.profiler.experimental.Profile(logdir):
         for number in range(STEPS):
             step(number)
+
+
+def example(framework, code):
+    """Runs Python from the manual, beside a `train` that waits for its data."""
+    import numpy
+
+    module = importlib.import_module(framework)
+    if framework == "jax":
+        step = module.jit(lambda batch: batch @ batch)
+        batches = (time.sleep(0.03) or numpy.eye(64) for _ in itertools.count())
+    else:
+        step = module.function(module.reduce_sum)
+        numbers = module.data.Dataset.range(100)
+        batches = iter(numbers.map(lambda _: module.linalg.inv(module.random.uniform([600, 600]))))
+    step(next(batches))
+    exec(code, {"jax": module, "tf": module, "train": lambda: step(next(batches))})
 
 
 def serving(framework, port):

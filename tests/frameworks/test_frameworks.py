@@ -2,14 +2,17 @@
 
 import contextlib
 import os
+import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from harness.manual import blocks
 from harness.schemas import ROOT
-from harness.server import Server, free_address
+from harness.server import Server, free_address, hangar
 
 PYTHON = os.environ.get("HANGAR_FRAMEWORKS_PYTHON", ROOT / "build/tools/frameworks/bin/python")
 FRAMEWORKS = ["jax", "tensorflow"]
@@ -79,3 +82,22 @@ def test_the_slow_worker_of_a_real_job_is_named(server):
         workers = [stack.enter_context(job(server.address, "distributed", coordinator, at, 1)) for at in range(3)]
         assert [worker.wait(120) for worker in workers] == [0] * 3
     assert server.GetStepStats(capture_id="distributed").straggler.host == "worker1"
+
+
+@pytest.mark.parametrize(("framework", "cause"), [("jax", "time sleep"), ("tensorflow", "bound by its input")])
+def test_the_readme_leads_from_a_job_to_what_starves_it(tmp_path, monkeypatch, framework, cause):
+    monkeypatch.chdir(tmp_path)
+    finish("", "example", framework, blocks("README.md", "python")[FRAMEWORKS.index(framework)])
+    shutil.copytree("logs", "before")
+    lines = re.findall(r"\| `hangar ((?!open).*)` \|", (ROOT / "README.md").read_text())
+    answers = {line.split()[0]: " ".join(hangar(*shlex.split(line)).stdout.split()) for line in lines}
+    assert cause in answers["steps"]
+    assert "peak" in answers["memory"]
+    assert answers["diff"].startswith("No change")
+    assert ("◀ bottleneck" in answers["pipeline"]) == (framework == "tensorflow")
+
+
+def test_the_manuals_python_prints_a_verdict(server):
+    (code,) = blocks("docs/cluster.md", "python")
+    assert finish(server.address, "example", "jax", code).startswith("The job is bound by")
+    assert server.ListCaptures().captures[0].labels == {"job": "resnet"}
