@@ -43,6 +43,21 @@ void SetTimes(const DeviceStep& row, int64_t offset_ps, Message& message) {
   AddStep(row, *message.mutable_breakdown());
 }
 
+std::string ExplainIdle(const v1::GetStepStatsResponse& response, int64_t idle_ps) {
+  std::string text;
+  for (int rank = 0; rank < std::min(2, response.idle_causes_size()); ++rank) {
+    const v1::IdleCause& cause = response.idle_causes(rank);
+    const double share = std::min(1.0, Share(cause.idle_ps(), idle_ps));
+    if (share < 0.25) break;
+    absl::StrAppend(&text, " For ", FormatPercent(share),
+                    rank == 0 ? " of the idle time, the host is in \"" : ", it is in \"",
+                    cause.name(), "\".");
+  }
+  if (!text.empty()) return text;
+  return " No single recorded call covers much of the idle time; if the capture has no Python "
+         "calls, profile with them.";
+}
+
 std::string Verdict(const v1::GetStepStatsResponse& response, size_t whole_steps) {
   struct Part {
     int64_t (v1::Breakdown::*time_ps)() const;
@@ -71,16 +86,8 @@ std::string Verdict(const v1::GetStepStatsResponse& response, size_t whole_steps
     if (&part != &bound && share >= 0.01)
       absl::StrAppend(&verdict, ", ", FormatPercent(share), " ", part.what);
   }
-  verdict += ".";
-  for (int rank = 0; &bound == &parts.back() && rank < std::min(2, response.idle_causes_size());
-       ++rank) {
-    const v1::IdleCause& cause = response.idle_causes(rank);
-    const double share = std::min(1.0, Share(cause.idle_ps(), time_ps(bound)));
-    if (share < 0.25) break;
-    absl::StrAppend(&verdict, " For ", FormatPercent(share),
-                    rank == 0 ? " of the idle time, the host is in \"" : ", it is in \"",
-                    cause.name(), "\".");
-  }
+  absl::StrAppend(&verdict, ".",
+                  &bound == &parts.back() ? ExplainIdle(response, time_ps(bound)) : "");
   return verdict;
 }
 

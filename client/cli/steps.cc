@@ -54,18 +54,20 @@ void PrintHosts(const v1::GetStepStatsResponse& response) {
 }
 
 // The report that explains the largest part of the steps.
-std::string NextCommand(const v1::GetStepStatsResponse& response, const std::string& capture) {
+std::string NextCommand(const v1::GetStepStatsRequest& request,
+                        const v1::GetStepStatsResponse& response) {
+  std::string subject = request.capture_id();
+  if (response.has_straggler())
+    return absl::StrCat("steps ", subject, " --host ", response.straggler().host());
+  for (const std::string& host : request.hosts()) absl::StrAppend(&subject, " --host ", host);
+  const std::string exposed = absl::StrCat("ops ", subject, " --sort exposed");
+  const int64_t step = response.steps(response.steps_size() / 2).step_number();
+  const std::array<std::string, 5> by_part = {"ops " + subject, exposed, exposed,
+                                              "pipeline " + subject,
+                                              absl::StrCat("top ", subject, " --step ", step)};
   auto parts = PartsOf(response.breakdown());
   std::ranges::transform(parts, PartsOf(response.between_steps()), parts.begin(), std::plus());
-
-  const std::array<std::string, 5> commands = {
-      "ops " + capture, "ops " + capture + " --sort exposed", "ops " + capture + " --sort exposed",
-      "pipeline " + capture,
-      absl::StrCat("top ", capture, " --step ",
-                   response.steps(response.steps_size() / 2).step_number())};
-  if (response.has_straggler())
-    return absl::StrCat("hangar steps ", capture, " --host ", response.straggler().host());
-  return "hangar " + commands.at(std::ranges::max_element(parts) - parts.begin());
+  return by_part.at(std::ranges::max_element(parts) - parts.begin());
 }
 
 class ShowSteps : public ReportCommand {
@@ -81,11 +83,12 @@ class ShowSteps : public ReportCommand {
     auto request = NewRequest<v1::GetStepStatsRequest>();
     steps_.Apply(request);
     return Show(Ask<v1::GetStepStatsResponse>(request, limit()),
-                [&](const auto& response) { Print(response); });
+                [&](const auto& response) { Print(request, response); });
   }
 
  private:
-  void Print(const v1::GetStepStatsResponse& response) const {
+  void Print(const v1::GetStepStatsRequest& request,
+             const v1::GetStepStatsResponse& response) const {
     if (response.steps().empty()) return PrintLine("No steps.");
     int64_t longest_ps = 0;
     for (const v1::Step& step : response.steps())
@@ -113,7 +116,7 @@ class ShowSteps : public ReportCommand {
         " and a standard deviation of ", FormatDuration(spread.standard_deviation_ps()), "."));
     PrintHosts(response);
     PrintParagraph(response.verdict());
-    PrintLine(Printable("Next: " + NextCommand(response, capture())));
+    PrintLine(Printable("Next: hangar " + NextCommand(request, response)));
   }
 
   StepRangeArguments steps_;

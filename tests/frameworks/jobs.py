@@ -99,7 +99,7 @@ def distributed(coordinator, index, slow_index):
     train = jax.pmap(lambda x: jax.lax.psum(x @ x, "workers"), axis_name="workers")
     batch = numpy.ones((1, 128, 128), "float32")
     train(batch).block_until_ready()
-    with hangar_client.profile(capture_id="distributed", host=f"worker{index}"):
+    with hangar_client.profile(capture_id="distributed", host=f"worker{index}", python_calls=True):
         for number in range(12):
             with jax.profiler.StepTraceAnnotation("train", step_num=number):
                 time.sleep(0.04 if index == slow_index else 0.01)

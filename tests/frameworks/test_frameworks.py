@@ -82,6 +82,7 @@ def test_the_slow_worker_of_a_real_job_is_named(server):
         workers = [stack.enter_context(job(server.address, "distributed", coordinator, at, 1)) for at in range(3)]
         assert [worker.wait(120) for worker in workers] == [0] * 3
     assert server.GetStepStats(capture_id="distributed").straggler.host == "worker1"
+    assert "$time sleep" in server.GetStepStats(capture_id="distributed", hosts=["worker1"]).verdict
 
 
 @pytest.mark.parametrize(("framework", "cause"), [("jax", "time sleep"), ("tensorflow", "bound by its input")])

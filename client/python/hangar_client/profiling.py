@@ -33,11 +33,13 @@ def profile(
     host: str = "",
     server: str | None = None,
     framework: Literal["jax", "tensorflow"] | None = None,
+    python_calls: bool = False,
 ) -> Iterator[Profile]:
     """Profiles the block, even one that raises. Workers that give one `capture_id` make one capture.
 
     A failed push does not stop the job: it warns, and keeps the file.
     The framework is by default the one in use, and JAX if both are.
+    `python_calls` records those too, which slows the job, but shows what leaves its device idle.
     """
     name = framework or _framework_in_use()
     module = importlib.import_module(name)
@@ -48,7 +50,7 @@ def profile(
     result = Profile()
     folder = Path(tempfile.mkdtemp(prefix="hangar-"))
     try:
-        with _trace_jax(module, folder) if name == "jax" else module.profiler.experimental.Profile(str(folder)):
+        with (_trace_jax if name == "jax" else _trace_tensorflow)(module, folder, python_calls):
             yield result
     finally:
         try:
@@ -61,11 +63,15 @@ def profile(
             warnings.warn(f"the capture was not pushed, and is kept in {folder}: {error}", stacklevel=3)
 
 
-def _trace_jax(jax: Any, folder: Path) -> Any:
+def _trace_jax(jax: Any, folder: Path, python_calls: bool) -> Any:
     options = jax.profiler.ProfileOptions()
-    # Recording each Python call slows the job that is being measured.
-    options.python_tracer_level = 0
+    options.python_tracer_level = int(python_calls)
     return jax.profiler.trace(str(folder), profiler_options=options)
+
+
+def _trace_tensorflow(tensorflow: Any, folder: Path, python_calls: bool) -> Any:
+    profiler = tensorflow.profiler.experimental
+    return profiler.Profile(str(folder), profiler.ProfilerOptions(python_tracer_level=int(python_calls)))
 
 
 def _framework_in_use() -> str:
