@@ -41,6 +41,18 @@ def small_capture():
     return capture
 
 
+def nested_fusions():
+    program, called = Program(), []
+    for name in "inner", "outer", "main":
+        body = program.begin(name)
+        value = program.add(f"{name}.in", "parameter", [4])
+        value = program.add(f"{name}.add", "add", [4], value, value, metadata={"op_name": b"f/add", "source_line": 3})
+        if called:
+            program.add(f"{name}.fusion", "fusion", [4], value, fusion_kind="kLoop", called_computation_ids=called)
+        called = [body]
+    return program.hlo.SerializeToString()
+
+
 def tpu_capture():
     capture = Capture()
     core = capture.tpu()
@@ -69,6 +81,8 @@ def main():
     seeds = {
         "xspace/seed-gpu": small_capture().data(),
         "xspace/seed-tpu": tpu,
+        "hlo/seed-fusions": nested_fusions(),
+        "hlo/seed-buffers": small_capture().space.planes[1].event_metadata[1].stats[0].bytes_value,
         "xspace/seed-gzip": gzip.compress(tpu, mtime=0),
         "merges/seed-drains": SEPARATOR.join(forms.drains(tpu, 2, rng)),
         "merges/seed-cpb": SEPARATOR.join(pieces(tpu_capture().space, rng)),

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$root/build/fuzz
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(xspace riegeli merges field)
+((${#targets[@]} > 0)) || targets=(xspace riegeli merges field hlo)
 
 "$root/deploy/install-packages.sh" clang-19 libclang-rt-19-dev libgtest-dev
 cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DHANGAR_TESTS=ON -DHANGAR_STATIC=OFF \

@@ -7,6 +7,9 @@
 #include "analysis/formats/field_lookup.h"
 #include "analysis/formats/salvage.h"
 #include "analysis/formats/space_merge.h"
+#include "analysis/hlo/buffers.h"
+#include "analysis/hlo/neighbours.h"
+#include "analysis/passes/op_descriptions.h"
 #include "client/pages.h"
 #include "outside/xplane.pb.h"
 #include "tests/unit/analysed.h"
@@ -153,13 +156,40 @@ bool FuzzField(const std::string& bytes) {
   });
 }
 
+bool FuzzHlo(const std::string& bytes) {
+  const auto program = hlo::Program::Parse(bytes, {0, std::ssize(bytes)}, Job());
+  if (program == nullptr) return false;
+  // The decoder must agree with protobuf's own parser.
+  if (xla::Hlo whole; whole.ParseFromString(bytes)) {
+    int64_t count = 0;
+    for (const auto& computation : whole.module().computations())
+      count += computation.instructions_size();
+    Expect(count == program->instruction_count(), "instructions are lost or made up");
+  }
+  v1::GetProgramResponse response;
+  hlo::MemoryPlan(*program).Describe(0, 10, *response.mutable_memory_spaces());
+  for (int64_t position = 0; position < std::min<int64_t>(program->instruction_count(), 20);
+       ++position) {
+    const hlo::Instruction& instruction = program->At(position);
+    Expect(hlo::Program::PositionOf(instruction) == position, "a position does not read back");
+    Expect(program->Find(instruction.name) != nullptr, "an instruction is not found");
+    stored::Op op;
+    DescribeInstruction(*program, instruction, op);
+    if (stored::OpList list; op.has_unlisted()) ListFusion(*program, op, 3, list);
+    v1::Neighbours graph;
+    hlo::FindNeighbours(instruction, 2, /*into_fusions=*/true, graph);
+  }
+  return true;
+}
+
 }  // namespace
 
 const std::map<std::string, FuzzTarget>& FuzzTargets() {
   static const std::map<std::string, FuzzTarget> targets = {{"xspace", FuzzSpace},
                                                             {"riegeli", FuzzRiegeli},
                                                             {"merges", FuzzMerges},
-                                                            {"field", FuzzField}};
+                                                            {"field", FuzzField},
+                                                            {"hlo", FuzzHlo}};
   return targets;
 }
 
