@@ -114,11 +114,13 @@ std::shared_ptr<Message> NewOnArena(const Message& kind = Message::default_insta
 // About the memory of a parsed message.
 constexpr size_t ParsedBytes(size_t serialised_bytes) { return 3 * serialised_bytes + 1024; }
 
-// Like PutMessage, but the first GetMessage need not parse it.
+// Like PutMessage, but the first GetMessage need not parse it, unless that is quick.
 template <typename Message>
 void PutAndRemember(RecordSink& sink, RecordKey key, const std::shared_ptr<Message>& message) {
+  constexpr int kQuickBytes = 256 << 10;
   if (!sink.never_forgets()) PutMessage(sink, key, *message);
-  sink.Remember(key, {message, ParsedBytes(message->GetCachedSize())});
+  if (sink.never_forgets() || message->GetCachedSize() > kQuickBytes)
+    sink.Remember(key, {message, ParsedBytes(message->GetCachedSize())});
 }
 
 // Reads what PutMessage stored, as a `View` made from the message. A key must

@@ -16,10 +16,11 @@ from harness.cluster import played_worker
 from harness.schemas import HANGAR, service
 from harness.server import Server, hangar, peak_memory_bytes
 
-# A larger input may take this many times as long, for sorting and for the processor's caches.
-MOST_GROWTH = 20
+# A figure may grow this many times faster than its input, for sorting and for the processor's caches.
+MOST_GROWTH = 2
 # Below this, in milliseconds or megabytes, a ratio says little.
 LEAST_FIGURE = 100
+SIZE = "Files, MB"
 VIEWS = "captures summary timeline ops pipeline memory compare"
 
 
@@ -57,7 +58,7 @@ class Survey:
         return peak_memory_bytes(self.server.process.pid) / 1e6
 
     def load(self):
-        yield "Files, MB", sum(file.stat().st_size for file in self.run.iterdir()) / 1e6
+        yield SIZE, sum(file.stat().st_size for file in self.run.iterdir()) / 1e6
         yield "`push`", timed(lambda: self.command("push", self.run, "--id", "run"))[0] * 1e3
         yield "Server's peak after that, MB", self.memory_mb()
         self.server.stop()
@@ -206,9 +207,11 @@ class Survey:
         yield from self.upkeep()
 
 
-def cell(usual, tenfold):
+def cell(title, surveys):
+    usual, tenfold = (each[title] for each in surveys)
+    growth = max(10, surveys[1][SIZE] / surveys[0][SIZE])
     text = " / ".join(f"{figure:,.0f}" if figure >= 10 else f"{figure:.1f}" for figure in (usual, tenfold))
-    return f"**{text}**" if tenfold > max(LEAST_FIGURE, MOST_GROWTH * usual) else text
+    return f"**{text}**" if tenfold > max(LEAST_FIGURE, MOST_GROWTH * growth * usual) else text
 
 
 def survey(run, page):
@@ -225,4 +228,4 @@ def rows(pairs):
     titles = columns[0][0]
     commands = re.findall(r"^  (\w+)  ", hangar("--help").stdout, re.MULTILINE)
     assert set(commands) <= set(re.findall(r"`(\w+)", " ".join(titles)))
-    return [[title, *(cell(usual[title], tenfold[title]) for usual, tenfold in columns)] for title in titles]
+    return [[title, *(cell(title, surveys) for surveys in columns)] for title in titles]
